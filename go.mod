@@ -1,0 +1,3 @@
+module github.com/miptune/miptune
+
+go 1.26.0

@@ -1,0 +1,198 @@
+package mip
+
+import (
+	"bytes"
+	"math"
+	"strings"
+)
+
+// mpsReader reads fixed and free MPS in one pass.
+type mpsReader struct {
+	*builder
+	section string
+	record  func(fields) error // reads a line of the section; changes nothing if it fails
+	spaced  bool               // some name has had a space in it
+
+	rowIndex      index
+	rowOfName     []int32 // by position in rowIndex: a row, objective or unused
+	sides         []side
+	objectiveName string
+	hasObjective  bool
+
+	current int32 // the column of the last line
+	integer bool  // between markers
+	given   []boundsGiven
+	vector  string // the name of this section's RHS, RANGES or BOUNDS vector
+}
+
+// unused marks a free row other than the objective.
+const unused = -2
+
+// side is a row as MPS states it.
+type side struct {
+	relation  relation
+	ranged    bool
+	rhs, span float64
+}
+
+type boundsGiven struct{ any, lower bool }
+
+func readMPS(in *lines, b *builder) error {
+	r := &mpsReader{builder: b, rowIndex: newIndex()}
+	var f fields
+	for in.next() {
+		line := in.text
+		if len(line) > 0 && line[0] == '*' {
+			continue
+		}
+		if f = splitFree(f[:0], line); len(f) == 0 {
+			continue
+		}
+		var err error
+		if section, ok := sectionOf(line, f); !ok {
+			err = r.readRecord(line, f)
+		} else if section == "ENDATA" {
+			return r.end()
+		} else {
+			err = r.begin(section, f[1:])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return fault(exportAgain, "the file ends without ENDATA, so it may be truncated")
+}
+
+// mpsSections says, for each section, whether its heading can have arguments.
+var mpsSections = map[string]bool{
+	"NAME": true, "OBJSENSE": true, "OBJSENS": true, "OBJNAME": true,
+	"ROWS": false, "LAZYCONS": false, "USERCUTS": false, "COLUMNS": false, "RHS": false, "RANGES": false, "BOUNDS": false,
+	"SOS": false, "INDICATORS": false, "QUADOBJ": false, "QMATRIX": false, "QSECTION": true, "QCMATRIX": true,
+	"CSECTION": true, "GENCONS": false, "PWLOBJ": false, "SCENARIOS": false, "ENDATA": false,
+}
+
+// sectionOf tells a heading from a record, whose first name may be any word.
+func sectionOf(line []byte, f fields) (string, bool) {
+	if len(f) > 1 && line[0] <= ' ' {
+		return "", false
+	}
+	section := strings.ToUpper(string(f[0]))
+	arguments, known := mpsSections[section]
+	return section, known && (arguments || len(f) == 1)
+}
+
+func (r *mpsReader) begin(section string, arguments fields) error {
+	r.section, r.vector = section, ""
+	switch section {
+	case "NAME":
+		r.record = nil
+	case "OBJSENSE", "OBJSENS":
+		return r.beginSetting(r.readSense, arguments)
+	case "OBJNAME":
+		return r.beginSetting(r.readObjectiveName, arguments)
+	case "ROWS", "LAZYCONS", "USERCUTS":
+		r.record = r.readRow
+	case "COLUMNS":
+		r.record = r.readColumn
+	case "RHS", "RANGES":
+		r.record = r.readSides
+	case "BOUNDS":
+		r.record = r.readBound
+	case "SOS":
+		r.record = r.readSet
+	case "INDICATORS":
+		r.record = r.readIndicator
+	case "QUADOBJ", "QMATRIX", "QSECTION", "QCMATRIX":
+		return r.beginProducts(bytes.Join(arguments, []byte(" ")))
+	default:
+		return fault(reformulate, "the %s section (cones, general constraints or scenarios) is not supported", section)
+	}
+	return nil
+}
+
+// beginSetting starts a section whose one value is on its heading or below it.
+func (r *mpsReader) beginSetting(record func(fields) error, arguments fields) error {
+	if r.record = record; len(arguments) == 0 {
+		return nil
+	}
+	return record(arguments)
+}
+
+// readRecord reads a line as words, or else without a trailing comment, or
+// else by the fixed format's positions, which alone allow spaces in names.
+func (r *mpsReader) readRecord(line []byte, words fields) error {
+	if r.record == nil {
+		return fault("check that this is an MPS file: an LP file's name must end in .lp",
+			"expected a section such as NAME or ROWS, found %s", quote(line))
+	}
+	if r.spaced && r.readFixed(line) {
+		return nil
+	}
+	err := r.record(words)
+	if err == nil || r.record(words.uncommented()) == nil {
+		return nil
+	}
+	if r.readFixed(line) {
+		r.spaced = true
+		return nil
+	}
+	return err
+}
+
+func (r *mpsReader) readFixed(line []byte) bool {
+	f := splitFixed(line)
+	return len(f) > 0 && r.record(f) == nil
+}
+
+func (r *mpsReader) malformed(f fields, form string) error {
+	return fault("correct the line, or "+exportAgain, "expected %s in the %s section, found %s", form, r.section, quote(bytes.Join(f, []byte(" "))))
+}
+
+func (r *mpsReader) findRow(name []byte) (int32, error) {
+	at, found := r.rowIndex.find(name)
+	if !found {
+		return 0, fault("declare it in the ROWS section, or correct the name", "there is no row %s", quote(name))
+	}
+	return r.rowOfName[at], nil
+}
+
+func (r *mpsReader) findColumn(name []byte) (int32, error) {
+	j, found := r.columnIndex.find(name)
+	if !found {
+		return 0, fault("declare it in the COLUMNS section, or correct the name", "there is no column %s", quote(name))
+	}
+	return j, nil
+}
+
+// end applies what depends on several sections.
+func (r *mpsReader) end() error {
+	if r.objectiveName != "" && !r.hasObjective {
+		return fault("name a row of type N", "OBJNAME names %s, which is not a free row", quote([]byte(r.objectiveName)))
+	}
+	for i, s := range r.sides {
+		r.rows[i] = s.interval()
+	}
+	for j, given := range r.given {
+		c := &r.columns[j]
+		if c.integer && !given.any {
+			c.upper = 1
+		}
+		if c.upper < 0 && !given.lower {
+			c.lower = -inf
+		}
+	}
+	return nil
+}
+
+func (s side) interval() interval {
+	v := interval{-inf, inf}
+	v.limit(s.relation, s.rhs)
+	switch {
+	case !s.ranged || math.IsInf(s.rhs, 0):
+	case s.relation == '>' || s.relation == '=' && s.span > 0:
+		v.upper = s.rhs + math.Abs(s.span)
+	default:
+		v.lower = s.rhs - math.Abs(s.span)
+	}
+	return v
+}

@@ -13,6 +13,7 @@ type builder struct {
 	// Blocks of entries, since one growing slice would be copied over and over.
 	blocks  [][]entry
 	entries int
+	members int // of all sets
 }
 
 type entry struct {
@@ -69,6 +70,12 @@ func (b *builder) addProduct(row, i, j int32, value float64) {
 func (b *builder) addMember(column int32, weight float64) {
 	s := &b.sets[len(b.sets)-1]
 	s.members = append(s.members, member{column, weight})
+	b.members++
+}
+
+// parts counts everything that takes memory.
+func (b *builder) parts() int {
+	return len(b.columns) + len(b.rows) + b.entries + len(b.products) + len(b.sets) + b.members + len(b.indicators)
 }
 
 // finish sums repeated terms, drops zeros, and refuses what no solver could
@@ -149,7 +156,9 @@ func (b *builder) sumProducts() {
 func (b *builder) settleBounds() error {
 	const remedy, cause = "correct its bounds", "no value lies between the lower bound %g and the upper bound %g of %s %s"
 	for j := range b.columns {
-		if c := &b.columns[j]; !c.settle() {
+		c := &b.columns[j]
+		c.semi = c.semi && (c.lower > 0 || c.upper < 0) // or else zero is within its bounds anyway
+		if !c.settle() {
 			return fault(remedy, cause, c.lower, c.upper, "column", quote(b.columnNames.at(int32(j))))
 		}
 	}
@@ -188,7 +197,12 @@ func (b *builder) sortSets() error {
 }
 
 func (b *builder) checkIndicators() error {
+	seen := map[int32]bool{}
 	for _, when := range b.indicators {
+		if _, _, span := sideOf(b.rows[when.row]); span != 0 || seen[when.row] {
+			return fault("split it into two rows", "row %s has an indicator, and a range or a second indicator too", quote([]byte(b.rowName(when.row))))
+		}
+		seen[when.row] = true
 		if c := b.columns[when.column]; !c.integer || c.lower < 0 || c.upper > 1 {
 			return fault("declare it binary", "column %s is an indicator but is not binary", quote(b.columnNames.at(when.column)))
 		}

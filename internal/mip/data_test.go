@@ -19,6 +19,16 @@ func dataFolder(t *testing.T, name string) string {
 	return filepath.Join(root, name)
 }
 
+// readTable returns a CSV file's rows after its header.
+func readTable(t *testing.T, path string) [][]string {
+	t.Helper()
+	table, err := csv.NewReader(strings.NewReader(contents(t, path))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table[1:]
+}
+
 func describe(m *Model) string {
 	s := m.Sizes()
 	return fmt.Sprintf("%d,%d,%d,%d,%d,%s", s.Columns, s.Rows, s.Nonzeros, s.Integers, s.Binaries, s.Sense)
@@ -45,15 +55,7 @@ var disputed = map[string]string{
 
 func TestPublicFormats(t *testing.T) {
 	folder := dataFolder(t, "formats")
-	text, err := os.ReadFile(filepath.Join(folder, "expected.csv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	table, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, cells := range table[1:] {
+	for _, cells := range readTable(t, filepath.Join(folder, "expected.csv")) {
 		want := strings.Join(cells[1:7], ",")
 		if cells[1] == "" {
 			want = disputed[cells[0]]

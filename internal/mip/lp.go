@@ -11,7 +11,7 @@ type lpReader struct {
 	lpScanner
 	*builder
 	section  lpSection
-	binaries []int32
+	binaries []bool // by column; applied last, as Bounds may follow Binaries
 }
 
 type lpSection int
@@ -35,16 +35,15 @@ var senses = map[string]bool{
 	"max": true, "maximize": true, "maximise": true, "maximum": true,
 }
 
-// lpHeadings has the headings of two words without the space between them.
 var lpHeadings = map[string]lpSection{
-	"subjectto": lpConstraints, "suchthat": lpConstraints, "st": lpConstraints, "st.": lpConstraints, "s.t.": lpConstraints,
-	"lazyconstraints": lpConstraints, "usercuts": lpConstraints,
+	"subject to": lpConstraints, "such that": lpConstraints, "st": lpConstraints, "st.": lpConstraints, "s.t.": lpConstraints,
+	"lazy constraints": lpConstraints, "user cuts": lpConstraints,
 	"bounds": lpBounds, "bound": lpBounds,
 	"generals": lpGenerals, "general": lpGenerals, "gen": lpGenerals, "integers": lpGenerals, "integer": lpGenerals,
 	"binaries": lpBinaries, "binary": lpBinaries, "bin": lpBinaries,
 	"semi-continuous": lpSemis, "semis": lpSemis, "semi": lpSemis,
-	"sos":                lpSets,
-	"generalconstraints": lpUnsupported, "gencons": lpUnsupported, "pwlobj": lpUnsupported, "pwl": lpUnsupported,
+	"sos":                 lpSets,
+	"general constraints": lpUnsupported, "gencons": lpUnsupported, "pwlobj": lpUnsupported, "pwl": lpUnsupported,
 	"end": lpEnd,
 }
 
@@ -63,9 +62,10 @@ func readLP(in *lines, b *builder) error {
 	if r.peek() != 0 {
 		r.fail(fault("remove it, or rename any column called end", "there is text after End: %s", quote(r.rest)))
 	}
-	for _, j := range r.binaries {
-		c := &r.columns[j]
-		c.integer, c.lower, c.upper = true, max(c.lower, 0), min(c.upper, 1)
+	for j, binary := range r.binaries {
+		if c := &r.columns[j]; binary {
+			c.integer, c.lower, c.upper = true, max(c.lower, 0), min(c.upper, 1)
+		}
 	}
 	return r.err
 }
@@ -75,9 +75,12 @@ func readLP(in *lines, b *builder) error {
 func (r *lpReader) heading() (lpSection, []byte) {
 	first, rest := cutWord(r.ahead())
 	rest = trim(rest)
-	hyphen := rest[:len(rest)-len(bytes.TrimPrefix(rest, []byte("-")))]
-	second, after := cutWord(rest[len(hyphen):])
-	if section := lookUpHeading(first, hyphen, second); section != lpNone {
+	joint := []byte(" ")
+	if len(rest) > 0 && rest[0] == '-' {
+		joint = rest[:1]
+	}
+	second, after := cutWord(bytes.TrimPrefix(rest, joint))
+	if section := lookUpHeading(first, joint, second); section != lpNone {
 		return section, bytes.TrimPrefix(after, []byte(":"))
 	}
 	section := lookUpHeading(first)
@@ -104,11 +107,8 @@ func lookUpHeading(words ...[]byte) lpSection {
 			return lpNone
 		}
 		for _, c := range word {
-			key = append(key, c|0x20) // leaves '.' and '-' as they are
+			key = append(key, c|0x20) // leaves ' ', '.' and '-' as they are
 		}
-	}
-	if len(words) > 1 && len(words[len(words)-1]) == 0 {
-		return lpNone
 	}
 	return lpHeadings[string(key)]
 }
@@ -131,7 +131,9 @@ func (r *lpReader) readStatement() {
 		j := r.column(r.name())
 		r.columns[j].semi = true
 	case lpBinaries:
-		r.binaries = append(r.binaries, r.column(r.name()))
+		j := r.column(r.name())
+		r.binaries = append(r.binaries, make([]bool, len(r.columns)-len(r.binaries))...)
+		r.binaries[j] = true
 	case lpSets:
 		r.readSetPart()
 	default:
@@ -168,7 +170,7 @@ func (r *lpReader) readSum(row int32) (constant float64) {
 		value, numbered := r.coefficient()
 		starred := numbered && r.accept("*")
 		switch {
-		case starred || r.atColumn(row):
+		case starred || r.atColumn(row == objective && (numbered || !signed)):
 			r.add(row, r.column(r.name()), sign*value)
 		case numbered:
 			constant += sign * value
@@ -178,10 +180,13 @@ func (r *lpReader) readSum(row int32) (constant float64) {
 	}
 }
 
-// atColumn reports whether a column's name comes next in a row's sum. A
-// constraint runs on to its relation, but a heading ends the objective.
-func (r *lpReader) atColumn(row int32) bool {
-	return startsName(r.peek()) && (row != objective || !r.atHeading())
+// atColumn reports whether a column's name comes next. Where the objective may
+// end, a word that starts a line may be a heading instead.
+func (r *lpReader) atColumn(mayEnd bool) bool {
+	if !startsName(r.peek()) {
+		return false
+	}
+	return !mayEnd || len(r.rest) < len(trim(r.in.text)) || !r.atHeading()
 }
 
 // readProducts reads the rest of "[ 2 x ^ 2 + 3 x * y ]", which in the

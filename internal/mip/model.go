@@ -124,6 +124,7 @@ const (
 	SOS                Extension = "special ordered sets"
 	Indicators         Extension = "indicator constraints"
 	SemiContinuous     Extension = "semi-continuous columns"
+	SemiInteger        Extension = "semi-integer columns" // these count as SemiContinuous too
 	QuadraticObjective Extension = "a quadratic objective"
 	QuadraticRows      Extension = "quadratic constraints"
 )
@@ -139,6 +140,7 @@ func (m *Model) Extensions() []Extension {
 	note(SOS, len(m.sets) > 0)
 	note(Indicators, len(m.indicators) > 0)
 	note(SemiContinuous, slices.ContainsFunc(m.columns, func(c column) bool { return c.semi }))
+	note(SemiInteger, slices.ContainsFunc(m.columns, func(c column) bool { return c.semi && c.integer }))
 	note(QuadraticObjective, len(m.products) > 0 && m.products[0].row == objective)
 	note(QuadraticRows, len(m.products) > 0 && m.products[len(m.products)-1].row != objective)
 	return used

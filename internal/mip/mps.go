@@ -56,8 +56,9 @@ func readMPS(in *lines, b *builder) error {
 		} else {
 			err = r.begin(section, f[1:])
 		}
-		if err != nil {
-			return err
+		if number := in.number; err != nil && (r.record == nil || in.next()) {
+			in.number = number
+			return err // on the last line, the likelier cause is the one below
 		}
 	}
 	return fault(exportAgain, "the file ends without ENDATA, so it may be truncated")
@@ -82,10 +83,9 @@ func sectionOf(line []byte, f fields) (string, bool) {
 }
 
 func (r *mpsReader) begin(section string, arguments fields) error {
-	r.section, r.vector = section, ""
+	r.section, r.vector, r.record = section, "", nil
 	switch section {
 	case "NAME":
-		r.record = nil
 	case "OBJSENSE", "OBJSENS":
 		return r.beginSetting(r.readSense, arguments)
 	case "OBJNAME":

@@ -9,9 +9,9 @@ import (
 // fields are the parts of an MPS line. They share the line's memory.
 type fields [][]byte
 
-// splitFree appends the line's words to f.
+// splitFree appends the line's words to f, up to more than any record has.
 func splitFree(f fields, line []byte) fields {
-	for i := 0; i < len(line); i++ {
+	for i := 0; i < len(line) && len(f) < 12; i++ {
 		if line[i] <= ' ' {
 			continue
 		}

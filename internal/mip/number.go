@@ -1,10 +1,10 @@
 package mip
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // huge is the magnitude from which solvers take a number to be infinite.
@@ -13,13 +13,11 @@ const huge = 1e20
 // parseBound reads a number that may be infinite.
 func parseBound(text []byte) (float64, error) {
 	v, err := strconv.ParseFloat(string(text), 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
+	if err != nil {
 		// Fortran writes exponents with D.
-		v, err = strconv.ParseFloat(string(bytes.Replace(bytes.ToLower(text), []byte("d"), []byte("e"), 1)), 64)
-	} else {
-		err = nil
+		v, err = strconv.ParseFloat(strings.Replace(strings.ToLower(string(text)), "d", "e", 1), 64)
 	}
-	if err != nil || math.IsNaN(v) {
+	if err != nil && !errors.Is(err, strconv.ErrRange) || math.IsNaN(v) {
 		return 0, fault("write numbers like 1250.5 or 1.2505e3", "%s is not a number", quote(text))
 	}
 	if math.Abs(v) >= huge {

@@ -134,7 +134,7 @@ func (in *lines) next() bool {
 		in.size += int64(len(in.text)) + 1
 	}
 	const smaller = "tune on smaller models of the same kind"
-	switch b, err := in.built, in.scanner.Err(); {
+	switch err := in.scanner.Err(); {
 	case err != nil && errors.Is(err, bufio.ErrTooLong):
 		in.number++
 		in.err = fault("break it into shorter lines", "the line is longer than the limit of %d bytes", in.most.line)
@@ -142,7 +142,7 @@ func (in *lines) next() bool {
 		in.err = err
 	case in.size > in.most.bytes:
 		in.err = fault(smaller, "the text is longer than the limit of %d bytes", in.most.bytes)
-	case len(b.columns)+len(b.rows)+b.entries+len(b.products) > in.most.parts:
+	case in.built.parts() > in.most.parts:
 		in.err = fault(smaller, "the model passes the limit of %d columns, rows and coefficients", in.most.parts)
 	}
 	return more && in.err == nil

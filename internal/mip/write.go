@@ -176,6 +176,7 @@ func (w *mpsWriter) writeBounds() {
 		}
 		switch {
 		case c.semi && c.integer:
+			// CBC and CPLEX refuse SI, but with SC HiGHS would drop the integrality.
 			bound("SI", c.upper)
 		case c.semi:
 			bound("SC", c.upper)

@@ -18,12 +18,18 @@ func (s *scenario) formulate() *program {
 				outflow[st.below-1][h+delay] = append(outflow[st.below-1][h+delay], flow.times(-1)...)
 			}
 		}
+		discharge := make([]sum, len(s.prices))
 		for h, price := range s.prices {
 			var generating []string
 			for u, turbine := range st.turbines {
 				on, flow := m.commit(turbine, fmt.Sprintf("p%d_t%d", p+1, u+1), h, price)
-				generating = append(generating, on)
-				move(h, flow, st.delay)
+				generating, discharge[h] = append(generating, on), append(discharge[h], flow...)
+			}
+			move(h, discharge[h], st.delay)
+			if st.ramp > 0 && h > 0 { // surges harm the river below
+				change := append(discharge[h-1].times(-1), discharge[h]...)
+				m.row(fmt.Sprintf("rise_p%d_%d", p+1, h), change, "<=", st.ramp*st.fullLoad())
+				m.row(fmt.Sprintf("fall_p%d_%d", p+1, h), change, ">=", -st.ramp*st.fullLoad())
 			}
 			for u, pump := range st.pumps {
 				on, flow := m.commit(pump, fmt.Sprintf("p%d_u%d", p+1, u+1), h, price)

@@ -89,7 +89,7 @@ const seasonalStorage = 500
 // fill sets the inflows and the levels at both ends of the horizon. The target
 // never needs more than the plant's own inflow, so doing nothing is feasible.
 func (st *station) fill(week int, runoff []float64, rng *rand.Rand) {
-	full, total := st.flow*float64(st.plant.turbines), 0.0
+	full, total := st.fullLoad(), 0.0
 	for _, r := range runoff {
 		st.inflows = append(st.inflows, full*st.inflow*r)
 		total += full * st.inflow * r

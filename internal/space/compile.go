@@ -27,7 +27,7 @@ func (s *Space) compile(text string, strict bool) (*expr, error) {
 	if len(c.tokens) > maxTokens {
 		return nil, fmt.Errorf("a clause has more than %d terms: split it", maxTokens)
 	}
-	e := c.chain(c.disjunction, ",")
+	e := c.numeric(c.chain(c.disjunction, ","))
 	c.expect("")
 	if c.err != nil {
 		return nil, fmt.Errorf("in %.200q: %w", text, c.err)
@@ -91,11 +91,16 @@ func (c *compiler) nested(rule func() *expr) *expr {
 // apply joins operands that are read as numbers.
 func (c *compiler) apply(op string, args ...*expr) *expr {
 	for _, arg := range args {
-		if c.isText(arg) {
-			return c.fail(fmt.Errorf("%s is not a number: test it with ==, != or in", c.space.slots[arg.slot].Name))
-		}
+		c.numeric(arg)
 	}
 	return &expr{op: op, args: args}
+}
+
+func (c *compiler) numeric(e *expr) *expr {
+	if c.isText(e) {
+		return c.fail(fmt.Errorf("%s is not a number: test it with ==, != or in", c.space.slots[e.slot].Name))
+	}
+	return e
 }
 
 func (c *compiler) isText(e *expr) bool {
@@ -124,11 +129,11 @@ func (c *compiler) comparison() *expr {
 	}
 	left := c.sum()
 	if mirrored[c.peek(0)] == "" {
-		return c.apply("+", left, &expr{op: constant})
+		return left
 	}
 	op, right := c.operator(), c.sum()
 	if (op == "==" || op == "!=") && c.isText(left) && c.isText(right) {
-		return c.apply(op, &expr{op: same, args: []*expr{left, right}}, &expr{op: constant, number: 1})
+		left, right = &expr{op: same, args: []*expr{left, right}}, &expr{op: constant, number: 1}
 	}
 	return c.apply(op, left, right)
 }
@@ -237,7 +242,7 @@ func (c *compiler) call(function string) *expr {
 			return &expr{op: among, slot: slot, number: 1}
 		}
 		return c.fail(c.space.unknownName(name))
-	case "as.numeric", "as.integer":
+	case "as.numeric":
 		return c.nested(c.sum)
 	case "abs", "round", "trunc", "floor", "ceiling":
 		return c.apply(function, c.nested(c.sum))

@@ -3,6 +3,7 @@ package space
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -11,7 +12,10 @@ import (
 
 const maxBytes = 4 << 20
 
-// Parse reads a space from the text of a file. The name is for messages.
+var jsonStart = regexp.MustCompile(`^\s*\{\s*("\w+"\s*:|\})`)
+
+// Parse reads a space in PCS (either dialect), irace or ConfigSpace JSON format,
+// which it tells apart by content. The name is for messages.
 func Parse(name string, text []byte) (*Space, error) {
 	s, err := parse(text)
 	if err == nil && len(s.Parameters) == 0 {
@@ -31,6 +35,12 @@ func parse(raw []byte) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), "\n")
-	return parsePCS(lines)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
+	switch {
+	case jsonStart.MatchString(text):
+		return parseConfigSpace(text)
+	case iraceStart.MatchString(text):
+		return parseIrace(strings.Split(text, "\n"))
+	}
+	return parsePCS(strings.Split(text, "\n"))
 }

@@ -31,8 +31,7 @@ func parsePCS(lines []string) (*Space, error) {
 		if m := pcsCondition.FindStringSubmatch(code); m != nil {
 			conditions = append(conditions, condition{unquote(m[1]), m[2], i + 1})
 		} else if strings.HasPrefix(code, "{") && strings.HasSuffix(code, "}") {
-			clause := strings.TrimSpace(code[1 : len(code)-1])
-			d.forbidden, d.lines[clause] = append(d.forbidden, clause), i+1
+			d.forbid(strings.TrimSpace(code[1:len(code)-1]), i+1)
 		} else if code != "" && !pcsHeading.MatchString(code) {
 			p, err := pcsParameter(code)
 			if err != nil {

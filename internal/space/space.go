@@ -22,6 +22,8 @@ type Space struct {
 	Forbidden  []string    `json:"forbidden,omitempty"` // clauses that no configuration may satisfy
 	// Fixed holds parameters that are no longer tuned but that a clause may read.
 	Fixed []Parameter `json:"fixed,omitempty"`
+	// Guessed says that the file gave no defaults, so those here are arbitrary.
+	Guessed bool `json:"guessed_defaults,omitempty"`
 
 	slots       []Parameter // Parameters and Fixed together, parents first
 	index       map[string]int
@@ -42,7 +44,7 @@ func (s *Space) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &f); err != nil {
 		return err
 	}
-	built, err := draft{parameters: f.Parameters, fixed: f.Fixed, forbidden: f.Forbidden}.build()
+	built, err := draft{parameters: f.Parameters, fixed: f.Fixed, forbidden: f.Forbidden, guessed: f.Guessed}.build()
 	if err == nil {
 		*s = *built
 	}
@@ -87,7 +89,7 @@ func (s *Space) unknownName(name string) error {
 // new defaults, and then with parameters dropped. A domain widens to hold its
 // new default, and a dropped parameter stays fixed at its default.
 func (s *Space) Edit(defaults Config, drop []string, add []Parameter) (*Space, error) {
-	d := draft{parameters: slices.Clone(s.Parameters), fixed: slices.Clone(s.Fixed), forbidden: s.Forbidden}
+	d := draft{parameters: slices.Clone(s.Parameters), fixed: slices.Clone(s.Fixed), forbidden: s.Forbidden, guessed: s.Guessed}
 	for _, p := range add {
 		d.fixed = slices.DeleteFunc(d.fixed, named(p.Name))
 		if i := slices.IndexFunc(d.parameters, named(p.Name)); i >= 0 {
@@ -133,8 +135,13 @@ func named(name string) func(Parameter) bool {
 type draft struct {
 	parameters, fixed []Parameter
 	forbidden         []string
+	guessed           bool
 	strict            bool           // see compiler.strict
 	lines             map[string]int // where a file gave each name and clause
+}
+
+func (d *draft) forbid(clause string, line int) {
+	d.forbidden, d.lines[clause] = append(d.forbidden, clause), line
 }
 
 // locate puts the line of a name or clause, if known, before err.
@@ -192,7 +199,7 @@ func (d draft) bind() (*Space, error) {
 }
 
 func (d draft) compile(slots []Parameter) (*Space, error) {
-	s := &Space{Parameters: []Parameter{}, Forbidden: d.forbidden, index: map[string]int{}, conditions: make([]*expr, len(slots))}
+	s := &Space{Parameters: []Parameter{}, Forbidden: d.forbidden, Guessed: d.guessed, index: map[string]int{}, conditions: make([]*expr, len(slots))}
 	for i, p := range slots {
 		p, err := p.validated()
 		if _, twice := s.index[p.Name]; twice {

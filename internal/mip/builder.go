@@ -3,6 +3,7 @@ package mip
 import (
 	"cmp"
 	"math"
+	"runtime/debug"
 	"slices"
 )
 
@@ -84,7 +85,10 @@ func (b *builder) finish() (*Model, error) {
 	if len(b.columns) == 0 {
 		return nil, fault("export the model again, after its variables are added", "the model has no columns")
 	}
-	b.columnNames = b.columnIndex.names
+	b.columnNames, b.columnIndex = b.columnIndex.names, index{}
+	if b.entries > 1e6 {
+		debug.FreeOSMemory() // the sort is the peak of memory use, so shed the reader's tables first
+	}
 	b.sortEntries()
 	b.sumEntries()
 	b.sumProducts()

@@ -1,9 +1,6 @@
 package mip
 
-import (
-	"bytes"
-	"hash/maphash"
-)
+import "hash/maphash"
 
 // names is a list of names packed end to end: millions of them cost a few
 // allocations and give the garbage collector nothing to scan.
@@ -25,64 +22,67 @@ func (n *names) at(i int32) []byte {
 	return n.text[n.ends[i-1]:n.ends[i]]
 }
 
-// index finds names' positions. It is a hash table with linear probing, which
-// takes a fraction of a map's memory.
+// index finds names' positions, in a hash table with linear probing.
+//
+// Reading a large model is mostly waiting for these look-ups to reach memory.
+// To reach it once, not three times, a slot holds a randomly seeded 95-bit hash
+// in place of the name. Among MaxParts names, the chance that any two share a
+// hash is about 1e-13.
 type index struct {
 	names
-	slots []slot // a power of two of them, at most half in use
+	slots []slot // a power of two of them, at most three quarters in use
 }
 
 type slot struct {
-	hash uint32 // zero while the slot is free
-	at   int32
+	hash  uint64
+	check uint32 // zero while the slot is free
+	at    int32
 }
 
-var hashSeed = maphash.MakeSeed()
+var hashSeed, checkSeed = maphash.MakeSeed(), maphash.MakeSeed()
 
 func newIndex() index { return index{slots: make([]slot, 64)} }
 
-// probe returns the slot that holds name, or else the free one that would.
-func (x *index) probe(name []byte) (*slot, uint32) {
-	hash := uint32(maphash.Bytes(hashSeed, name)) | 1<<31
-	for k := hash; ; k++ {
-		s := &x.slots[int(k)&(len(x.slots)-1)]
-		if s.hash == 0 || s.hash == hash && bytes.Equal(x.at(s.at), name) {
-			return s, hash
+func keyOf(name []byte) slot {
+	return slot{hash: maphash.Bytes(hashSeed, name), check: uint32(maphash.Bytes(checkSeed, name)) | 1}
+}
+
+// probe returns the slot that holds key, or else the free one that would.
+func (x *index) probe(key slot) *slot {
+	for k := key.hash; ; k++ {
+		s := &x.slots[k&uint64(len(x.slots)-1)]
+		if s.check == 0 || s.check == key.check && s.hash == key.hash {
+			return s
 		}
 	}
 }
 
 func (x *index) find(name []byte) (at int32, found bool) {
-	s, _ := x.probe(name)
-	return s.at, s.hash != 0
+	s := x.probe(keyOf(name))
+	return s.at, s.check != 0
 }
 
 // intern returns name's position, adding it at the end if it is new.
 func (x *index) intern(name []byte) (at int32, added bool) {
-	s, hash := x.probe(name)
-	if s.hash != 0 {
+	key := keyOf(name)
+	s := x.probe(key)
+	if s.check != 0 {
 		return s.at, false
 	}
-	at = x.add(name)
-	*s = slot{hash, at}
-	if 2*len(x.ends) > len(x.slots) {
+	key.at = x.add(name)
+	*s = key
+	if 4*len(x.ends) > 3*len(x.slots) {
 		x.grow()
 	}
-	return at, true
+	return key.at, true
 }
 
 func (x *index) grow() {
-	slots := make([]slot, 2*len(x.slots))
-	mask := len(slots) - 1
-	for _, s := range x.slots {
-		if s.hash == 0 {
-			continue
+	old := x.slots
+	x.slots = make([]slot, 2*len(old))
+	for _, s := range old {
+		if s.check != 0 {
+			*x.probe(s) = s
 		}
-		k := int(s.hash) & mask
-		for slots[k].hash != 0 {
-			k = (k + 1) & mask
-		}
-		slots[k] = s
 	}
-	x.slots = slots
 }

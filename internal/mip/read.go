@@ -28,7 +28,7 @@ var formats = map[string]func(*lines, *builder) error{".mps": readMPS, ".lp": re
 
 var decompressors = map[string]func(io.Reader) (io.Reader, error){
 	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // the table sets the signature
 	// With a concurrency of one the decoder starts no goroutine, and needs no closing.
 	".zst": func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
 }

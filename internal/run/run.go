@@ -80,3 +80,12 @@ func (o Outcome) Gap() float64 {
 	scale := max(math.Abs(*o.Objective), math.Abs(*o.Bound))
 	return min(1, math.Abs(*o.Objective-*o.Bound)/scale)
 }
+
+// Cost is the positive number that the objective minimises, and whether it is only a lower bound.
+func (c Conditions) Cost(o Outcome) (cost float64, censored bool) {
+	const least = 1e-4 // smaller times are clock noise, and smaller gaps rounding
+	if c.Objective == Gap {
+		return max(o.Gap(), c.Gap, least), false
+	}
+	return max(o.Time, least), !o.Finished()
+}

@@ -1,0 +1,192 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/mod/semver"
+)
+
+const (
+	logStream  = "MIPTUNE"
+	blobStream = "MIPTUNE_BLOBS"
+	// oldestServer is the first release that syncs an atomic batch as one.
+	oldestServer = "v2.15.0"
+)
+
+// Address says where the log is.
+type Address struct {
+	Store string // the folder of the embedded store
+	URL   string // of a NATS server or cluster, to use in its place
+	// Guest makes the process wait for another to host the embedded store. Daemons
+	// are guests, so that stopping one never stops the server.
+	Guest bool
+}
+
+// Log is a connection to the event log, the blobs and the roster.
+type Log struct {
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	events   jetstream.Stream
+	blobs    jetstream.Stream
+	replicas int
+	store    *store // nil with an outside server
+}
+
+// Open connects to the log, and creates it if it is new.
+func Open(ctx context.Context, at Address) (*Log, error) {
+	l := &Log{replicas: 1}
+	err := l.connect(ctx, at)
+	if err == nil {
+		err = l.prepare(ctx)
+	}
+	if err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Log) connect(ctx context.Context, at Address) (err error) {
+	options := []nats.Option{
+		nats.Name("miptune"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(5 * time.Second),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("nats", "error", err) }),
+	}
+	if at.URL != "" {
+		if l.conn, err = nats.Connect(at.URL, options...); err != nil {
+			return fmt.Errorf("cannot reach the NATS server: %w; check --nats, or leave it out to use the embedded store", err)
+		}
+		return nil
+	}
+	if err := os.MkdirAll(at.Store, 0o700); err != nil {
+		return fmt.Errorf("cannot make the store: %w; name a writable folder with --store", err)
+	}
+	l.store = &store{dir: at.Store}
+	if !at.Guest {
+		l.store.lock = flock.New(filepath.Join(at.Store, "lock"))
+	}
+	options = append(options, nats.SetCustomDialer(l.store), nats.TokenHandler(l.store.token))
+	for tries := 1; ; tries++ {
+		if l.conn, err = nats.Connect("127.0.0.1", options...); err == nil {
+			return nil
+		}
+		// A host that is starting or leaving fails in several ways, all of them briefly.
+		if !errors.Is(err, errNoHost) && tries > 10 {
+			return fmt.Errorf("cannot open the store %s: %w", at.Store, err)
+		}
+		if tries == 200 {
+			slog.Warn("waiting for a server on the store; `miptune serve` starts one", "store", at.Store)
+		}
+		if err := Sleep(ctx, 20*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Log) prepare(ctx context.Context) (err error) {
+	if v := l.conn.ConnectedServerVersion(); v != "" && semver.Compare("v"+v, oldestServer) < 0 {
+		return fmt.Errorf("the NATS server is version %s; upgrade it to %s or later", v, oldestServer[1:])
+	}
+	if l.conn.ConnectedClusterName() != "" {
+		l.replicas = 3
+	}
+	if l.js, err = jetstream.New(l.conn); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if l.events, err = l.stream(ctx, logStream, "miptune.>"); err == nil {
+		l.blobs, err = l.stream(ctx, blobStream, "miptune-blob.>")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot open the log; the server needs JetStream (nats-server -js): %w", err)
+	}
+	return nil
+}
+
+// stream opens or creates a stream that never drops a message.
+func (l *Log) stream(ctx context.Context, name, subjects string) (jetstream.Stream, error) {
+	stream, err := retry(ctx, func(ctx context.Context) (jetstream.Stream, error) {
+		stream, err := l.js.Stream(ctx, name)
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return stream, err
+		}
+		return l.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: name, Subjects: []string{subjects}, Storage: jetstream.FileStorage, Replicas: l.replicas,
+			Discard: jetstream.DiscardNew, DenyDelete: true, DenyPurge: true, AllowAtomicPublish: true,
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	c := stream.CachedInfo().Config
+	if c.Storage != jetstream.FileStorage || c.Retention != jetstream.LimitsPolicy ||
+		c.Discard != jetstream.DiscardNew || c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 {
+		return nil, fmt.Errorf("stream %s could lose events; give it file storage, limits retention, discard new, and no limit on age or messages per subject", name)
+	}
+	return stream, nil
+}
+
+// Close disconnects, and stops the embedded server if this process runs it.
+func (l *Log) Close() {
+	if l.conn != nil {
+		_ = l.conn.FlushTimeout(time.Second) // jobs handed back wait for no reply
+		l.conn.Close()
+	}
+	if l.store != nil {
+		l.store.close()
+	}
+}
+
+// retry repeats a request for as long as the server is away or busy.
+func retry[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, 3*time.Second)
+		result, err := request(attempt)
+		cancel()
+		if err == nil || !transient(err) {
+			return result, err
+		}
+		slog.Debug("retrying", "error", err)
+		if err := Sleep(ctx, 100*time.Millisecond); err != nil {
+			return result, err
+		}
+	}
+}
+
+func transient(err error) bool {
+	// Unavailable, not leader, offline, in flight (twice), too busy (twice), incomplete batch.
+	if slices.Contains([]jetstream.ErrorCode{10008, 10009, 10118, 10158, 10164, 10167, 10210, 10176}, errorCode(err)) {
+		return true
+	}
+	return slices.ContainsFunc([]error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
+		nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse,
+	}, func(target error) bool { return errors.Is(err, target) })
+}
+
+func errorCode(err error) jetstream.ErrorCode {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return api.ErrorCode
+	}
+	return 0
+}
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,126 @@
+package events
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// MaxBatch is the most events that are stored as one, with a single sync.
+const MaxBatch = 500
+
+// ErrConflict says that another writer got there first.
+var ErrConflict = errors.New("another process wrote to the study first")
+
+// Append stores a user's events, in order. They are on disk when it returns.
+func (l *Log) Append(ctx context.Context, study string, events ...Event) error {
+	for batch := range slices.Chunk(events, MaxBatch) {
+		// The id makes it harmless to send a batch again after a lost acknowledgement.
+		_, err := l.publish(ctx, study, batch, nats.Header{jetstream.MsgIDHeader: {rand.Text()}})
+		if err != nil && !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Decide extends a study's chain of decisions, all or nothing, provided that its
+// last link is the record at position after. It returns the last position written.
+func (l *Log) Decide(ctx context.Context, study string, after uint64, events ...Event) (uint64, error) {
+	last, err := l.publish(ctx, study, events, nats.Header{
+		jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(after, 10)},
+		jetstream.ExpectedLastSubjSeqSubjHeader: {subject(study, chain)},
+	})
+	// Answers that tunerd gives itself are in the batch, but not in the chain.
+	for i := len(events) - 1; err == nil && events[i].topic() != decision && events[i].topic() != job; i-- {
+		last--
+	}
+	return last, err
+}
+
+// Answer stores a SolveCompleted or a PredictorTrained, unless its request has an answer already.
+func (l *Log) Answer(ctx context.Context, study string, event Event) error {
+	_, err := l.publish(ctx, study, []Event{event}, once())
+	return unless(err, ErrConflict)
+}
+
+func once() nats.Header { return nats.Header{jetstream.ExpectedLastSubjSeqHeader: {"0"}} }
+
+func (l *Log) publish(ctx context.Context, study string, events []Event, guard nats.Header) (uint64, error) {
+	messages := make([]*nats.Msg, len(events))
+	for i, event := range events {
+		data, err := encode(event)
+		if err != nil {
+			return 0, err
+		}
+		messages[i] = &nats.Msg{Subject: subject(study, event.topic()), Data: data, Header: nats.Header{}}
+	}
+	messages[0].Header = guard
+	return l.send(ctx, messages...)
+}
+
+// send stores messages atomically and returns the position of the last.
+func (l *Log) send(ctx context.Context, messages ...*nats.Msg) (uint64, error) {
+	seq, err := retry(ctx, func(ctx context.Context) (uint64, error) {
+		last := messages[len(messages)-1]
+		if len(messages) > 1 {
+			if err := l.stage(ctx, messages); err != nil {
+				return 0, err
+			}
+		}
+		return l.request(ctx, last)
+	})
+	switch errorCode(err) {
+	case jetstream.JSErrCodeStreamWrongLastSequence, 10201: // 10201: the batch was stored before
+		return 0, ErrConflict
+	case 10002, 10023, 10047, 10077:
+		return 0, fmt.Errorf("the log has no room: %w; free some disk space, then resume", err)
+	}
+	return seq, err
+}
+
+// stage sends all of an atomic batch but the last message, which commits it.
+func (l *Log) stage(ctx context.Context, messages []*nats.Msg) (err error) {
+	id := rand.Text()
+	for i, m := range messages {
+		m.Header.Set("Nats-Batch-Id", id)
+		m.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
+		switch i {
+		case 0:
+			_, err = l.request(ctx, m)
+		case len(messages) - 1:
+			m.Header.Set("Nats-Batch-Commit", "1")
+		default:
+			err = l.conn.PublishMsg(m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Log) request(ctx context.Context, m *nats.Msg) (uint64, error) {
+	reply, err := l.conn.RequestMsgWithContext(ctx, m)
+	if err != nil || len(reply.Data) == 0 { // the start of a batch gets an empty reply
+		return 0, err
+	}
+	var ack struct {
+		Seq   uint64              `json:"seq"`
+		Error *jetstream.APIError `json:"error"`
+	}
+	if err := json.Unmarshal(reply.Data, &ack); err != nil {
+		return 0, err
+	}
+	if ack.Error != nil {
+		return 0, ack.Error
+	}
+	return ack.Seq, nil
+}

@@ -1,0 +1,134 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// All selects every study.
+const All = "*"
+
+// Replay hands over a study's records after a position, in order and in batches,
+// up to the present end of the log.
+func (l *Log) Replay(ctx context.Context, study string, after uint64, handle func([]Record) error) error {
+	end, err := l.End(ctx, study)
+	if err != nil || end <= after {
+		return err
+	}
+	done := errors.New("done")
+	err = l.Follow(ctx, study, after, func(batch []Record) error {
+		if err := handle(batch); err != nil || batch[len(batch)-1].Seq < end {
+			return err
+		}
+		return done
+	})
+	if errors.Is(err, done) {
+		return nil
+	}
+	return err
+}
+
+// Follow is like Replay, but goes on with new records until ctx ends or handle fails.
+func (l *Log) Follow(ctx context.Context, study string, after uint64, handle func([]Record) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	records := make(chan Record, 4*MaxBatch)
+	go func() { cancel(l.read(ctx, study, after, records)) }()
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case first := <-records:
+			batch := append(make([]Record, 0, 1+len(records)), first)
+			for len(batch) < cap(batch) {
+				batch = append(batch, <-records)
+			}
+			if err := handle(batch); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (l *Log) read(ctx context.Context, study string, after uint64, records chan<- Record) error {
+	config := jetstream.OrderedConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+		InactiveThreshold: 10 * time.Second,
+	}
+	if study != All {
+		config.FilterSubjects = []string{subject(study, ">")}
+	}
+	messages, err := retry(ctx, func(ctx context.Context) (jetstream.MessagesContext, error) {
+		consumer, err := l.events.OrderedConsumer(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		return consumer.Messages(jetstream.PullMaxMessages(4*MaxBatch), jetstream.PullExpiry(10*time.Second), jetstream.PullHeartbeat(time.Second))
+	})
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, messages.Stop)()
+	for {
+		m, err := messages.Next()
+		if err != nil {
+			return err
+		}
+		meta, err := m.Metadata()
+		if err != nil {
+			return err
+		}
+		// The server drops a damaged block when it starts, and carries on.
+		if after++; study == All && meta.Sequence.Stream != after {
+			messages.Stop()
+			return fmt.Errorf("the log lacks events %d to %d; restore it from a backup", after, meta.Sequence.Stream-1)
+		}
+		select {
+		case records <- decode(meta.Sequence.Stream, m.Subject(), m.Data()):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// End returns the position of a study's last record, or 0 if it has none.
+func (l *Log) End(ctx context.Context, study string) (uint64, error) {
+	filter := subject(study, ">")
+	if study == All {
+		filter = "miptune.>"
+	}
+	m, err := last(ctx, l.events, filter)
+	if m == nil {
+		return 0, err
+	}
+	return m.Sequence, nil
+}
+
+// At returns the stored bytes at a position, or nil if there are none.
+func (l *Log) At(ctx context.Context, seq uint64) ([]byte, error) {
+	m, err := retry(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) { return l.events.GetMsg(ctx, seq) })
+	if err != nil {
+		return nil, unless(err, jetstream.ErrMsgNotFound)
+	}
+	return m.Data, nil
+}
+
+// last returns the newest message on a subject, or nil if there is none.
+func last(ctx context.Context, stream jetstream.Stream, subject string) (*jetstream.RawStreamMsg, error) {
+	m, err := retry(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return stream.GetLastMsgForSubject(ctx, subject)
+	})
+	return m, unless(err, jetstream.ErrMsgNotFound)
+}
+
+// unless returns err, unless it is the expected one.
+func unless(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+package events
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// version is the format of the events that this release writes, and the newest that it reads.
+const version = 1
+
+// A Record is an event at its place in the log.
+type Record struct {
+	Seq     uint64
+	Study   string
+	At      time.Time
+	Event   Event // Unreadable if this release cannot decode it
+	Subject string
+	Data    []byte // as stored
+}
+
+// Decided reports whether the record is a link in its study's chain of decisions.
+func (r Record) Decided() bool {
+	return r.Subject == subject(r.Study, decision) || r.Subject == subject(r.Study, job)
+}
+
+// Unreadable stands for a message that is malformed or of a newer version.
+type Unreadable struct{ Cause string }
+
+func (Unreadable) topic() string { panic("an unreadable event cannot be published") }
+
+// envelope is the stored form. The time is inside it so that it survives a restore.
+type envelope[T any] struct {
+	Type    string    `json:"type"`
+	Version int       `json:"v"`
+	At      time.Time `json:"at"`
+	Data    T         `json:"data"`
+}
+
+// decoders is keyed by the stored type names, which are the Go types' names.
+var decoders = map[string]func([]byte) (Event, error){
+	"ModelRegistered":           decodeAs[ModelRegistered],
+	"TuningRequested":           decodeAs[TuningRequested],
+	"TuningStopped":             decodeAs[TuningStopped],
+	"TuningResumed":             decodeAs[TuningResumed],
+	"ClassPinned":               decodeAs[ClassPinned],
+	"ModelsSplit":               decodeAs[ModelsSplit],
+	"TuningPlanned":             decodeAs[TuningPlanned],
+	"IndividualProposed":        decodeAs[IndividualProposed],
+	"SolveCompleted":            decodeAs[SolveCompleted],
+	"SolveRetried":              decodeAs[SolveRetried],
+	"ModelExcluded":             decodeAs[ModelExcluded],
+	"ConfigurationDisqualified": decodeAs[ConfigurationDisqualified],
+	"LeaderChanged":             decodeAs[LeaderChanged],
+	"TrainingRequested":         decodeAs[TrainingRequested],
+	"PredictorTrained":          decodeAs[PredictorTrained],
+	"FinalistChosen":            decodeAs[FinalistChosen],
+	"TuningCompleted":           decodeAs[TuningCompleted],
+	"TuningFailed":              decodeAs[TuningFailed],
+}
+
+func decodeAs[E Event](data []byte) (Event, error) {
+	var event E
+	err := json.Unmarshal(data, &event)
+	return event, err
+}
+
+func subject(study, topic string) string { return "miptune." + study + "." + topic }
+
+func encode(event Event) ([]byte, error) {
+	return json.Marshal(envelope[Event]{reflect.TypeOf(event).Name(), version, time.Now().UTC(), event})
+}
+
+func decode(seq uint64, subject string, data []byte) Record {
+	r := Record{Seq: seq, Subject: subject, Data: data}
+	r.Study, _, _ = strings.Cut(strings.TrimPrefix(subject, "miptune."), ".")
+	var stored envelope[json.RawMessage]
+	err := json.Unmarshal(data, &stored)
+	switch decoder := decoders[stored.Type]; {
+	case err != nil:
+	case stored.Version > version || decoder == nil:
+		err = fmt.Errorf("%q in version %d is unknown to this release; upgrade miptune", stored.Type, stored.Version)
+	default:
+		r.At = stored.At
+		r.Event, err = decoder(stored.Data)
+	}
+	if err != nil {
+		r.Event = Unreadable{err.Error()}
+	}
+	return r
+}

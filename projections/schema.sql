@@ -1,0 +1,74 @@
+-- Every table is filled from the log alone. A change to this file changes its
+-- checksum, which is the schema's version, and the tables are then rebuilt.
+
+CREATE TABLE position (seq INTEGER NOT NULL, event BLOB);
+INSERT INTO position VALUES (0, NULL);
+
+CREATE TABLE studies (
+	id TEXT PRIMARY KEY,
+	seq INTEGER NOT NULL,
+	name TEXT NOT NULL,
+	solver TEXT NOT NULL,
+	started TIMESTAMP NOT NULL,
+	state TEXT NOT NULL,
+	verdict TEXT NOT NULL DEFAULT '',
+	solves INTEGER NOT NULL DEFAULT 0,
+	seconds REAL NOT NULL DEFAULT 0,
+	spec TEXT NOT NULL
+);
+
+CREATE TABLE models (
+	study TEXT NOT NULL,
+	number INTEGER NOT NULL,
+	name TEXT NOT NULL,
+	digest TEXT NOT NULL,
+	features TEXT NOT NULL,
+	PRIMARY KEY (study, number)
+) WITHOUT ROWID;
+
+-- A row is made by the proposal and completed by the outcome.
+CREATE TABLE solves (
+	study TEXT NOT NULL,
+	job INTEGER NOT NULL,
+	phase TEXT NOT NULL,
+	model INTEGER NOT NULL,
+	settings TEXT NOT NULL,
+	seed INTEGER NOT NULL,
+	cap REAL NOT NULL,
+	fingerprint BLOB, -- set where another study could reuse the solve
+	seq INTEGER,
+	outcome TEXT,
+	PRIMARY KEY (study, job)
+) WITHOUT ROWID;
+CREATE INDEX solves_by_fingerprint ON solves (fingerprint) WHERE fingerprint IS NOT NULL;
+
+-- The cost of each individual under its study's objective, from which strategies
+-- derive their ratings. A failed run has none.
+CREATE TABLE fitness (
+	study TEXT NOT NULL,
+	rank INTEGER NOT NULL, -- among the study's outcomes, from 1
+	job INTEGER NOT NULL,
+	cost REAL NOT NULL,
+	censored BOOLEAN NOT NULL,
+	repeat BOOLEAN NOT NULL, -- of an earlier job in the study
+	PRIMARY KEY (study, rank)
+) WITHOUT ROWID;
+
+CREATE TABLE disqualified (study TEXT NOT NULL, settings TEXT NOT NULL, PRIMARY KEY (study, settings)) WITHOUT ROWID;
+
+CREATE VIEW training_sets AS
+SELECT f.study, f.rank, s.phase, s.model, s.settings, f.cost, f.censored
+FROM fitness f JOIN solves s USING (study, job)
+WHERE NOT f.repeat AND (f.study, s.settings) NOT IN (SELECT study, settings FROM disqualified WHERE settings != '{}');
+
+-- A row is made by the request and completed by the answer.
+CREATE TABLE predictors (
+	study TEXT NOT NULL,
+	id TEXT NOT NULL,
+	learner TEXT NOT NULL,
+	solves INTEGER NOT NULL,
+	answer TEXT,
+	PRIMARY KEY (study, id)
+) WITHOUT ROWID;
+
+CREATE TABLE unreadable (seq INTEGER PRIMARY KEY, subject TEXT NOT NULL, cause TEXT NOT NULL);

@@ -1,0 +1,247 @@
+// Package study folds a study's events into its state. It does no I/O, and tunerd,
+// the commands and the audit all read a study through it.
+package study
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/miptune/miptune/events"
+)
+
+// Job is a proposal and, once it has one, its outcome.
+type Job struct {
+	events.IndividualProposed
+	Key    string // of the settings
+	Seq    uint64 // no later than the proposal's position in the log
+	Result *events.SolveCompleted
+}
+
+// State is what the log says about one study.
+type State struct {
+	ID     string
+	Spec   *events.TuningRequested
+	Models []events.ModelRegistered
+	Class  *events.Class
+	Split  *events.ModelsSplit
+	Plan   *events.TuningPlanned
+
+	Jobs    []*Job // by number
+	Ended   []*Job // in log order
+	Pending map[int]*Job
+
+	Excluded     map[int]string // why, by model
+	Disqualified []events.ConfigurationDisqualified
+	Leader       events.LeaderChanged
+	Trainings    []events.TrainingRequested
+	Predictors   []events.PredictorTrained
+
+	Finalist *events.FinalistChosen
+	Rounds   [][]*Job // of validation, for the present finalist
+	Result   *events.TuningCompleted
+	Earlier  []events.TuningCompleted // results from before more budget was given
+	Failure  string
+	Stopped  *events.TuningStopped
+
+	Budget events.Budget
+	Opened events.Budget // what had been used when the present budget was given
+
+	used      events.Budget // Wall only up to since
+	since     time.Time     // when the study last began to run
+	latest    time.Time
+	validated *events.FinalistChosen // whom Rounds belongs to
+}
+
+// New returns the state before any event.
+func New(id string) *State {
+	return &State{ID: id, Pending: map[int]*Job{}, Excluded: map[int]string{}}
+}
+
+// Running reports whether the study wants decisions.
+func (s *State) Running() bool {
+	return s.Spec != nil && !s.Spec.Imported && s.Result == nil && s.Failure == "" && s.Stopped == nil
+}
+
+// Used is how much of each kind of budget has gone. Runs include those under way.
+func (s *State) Used(now time.Time) events.Budget {
+	used := s.used
+	if !s.Running() {
+		now = s.latest
+	}
+	used.Wall += max(0, now.Sub(s.since).Seconds())
+	return used
+}
+
+// Progress is the largest used share of any limit in the budget.
+func (s *State) Progress(now time.Time) (share float64) {
+	used := s.Used(now)
+	for _, kind := range [][2]float64{
+		{used.Seconds, s.Budget.Seconds}, {used.Wall, s.Budget.Wall}, {float64(used.Runs), float64(s.Budget.Runs)},
+	} {
+		if kind[1] > 0 {
+			share = max(share, kind[0]/kind[1])
+		}
+	}
+	return share
+}
+
+// Apply folds in one record. It reports false, and changes nothing, if the record
+// is a repeat or makes no sense here.
+func (s *State) Apply(r events.Record) bool {
+	if !s.fits(r.Event) {
+		return false
+	}
+	if _, resumed := r.Event.(events.TuningResumed); s.Running() && !resumed {
+		s.latest = r.At
+	}
+	switch e := r.Event.(type) {
+	case events.ModelRegistered:
+		s.Models = append(s.Models, e)
+	case events.TuningRequested:
+		s.Spec, s.Budget, s.since, s.latest = &e, e.Budget, r.At, r.At
+	case events.TuningStopped:
+		s.Stopped = &e
+	case events.TuningResumed:
+		s.resume(e.More, r.At)
+	case events.ClassPinned:
+		s.Class = &e.Class
+	case events.ModelsSplit:
+		s.Split = &e
+	case events.TuningPlanned:
+		if s.Plan = &e; s.Budget == (events.Budget{}) {
+			s.Budget = e.Budget
+		}
+	case events.IndividualProposed:
+		s.propose(&Job{IndividualProposed: e, Key: e.Settings.Key(), Seq: r.Seq})
+	case events.SolveCompleted:
+		s.complete(s.Jobs[e.Job], e)
+	case events.ModelExcluded:
+		s.Excluded[e.Model] = e.Reason
+	case events.ConfigurationDisqualified:
+		s.Disqualified = append(s.Disqualified, e)
+	case events.LeaderChanged:
+		s.Leader = e
+	case events.TrainingRequested:
+		s.Trainings = append(s.Trainings, e)
+	case events.PredictorTrained:
+		s.Predictors = append(s.Predictors, e)
+	case events.FinalistChosen:
+		if s.validated == nil || s.validated.Cutoff != e.Cutoff || !SameCandidates(s.validated.Candidates, e.Candidates) {
+			s.Rounds = nil
+		}
+		s.Finalist, s.validated = &e, &e
+	case events.TuningCompleted:
+		s.Result = &e
+	case events.TuningFailed:
+		s.Failure = e.Reason
+	}
+	return true
+}
+
+// fits guards the fold against events that no miptune wrote.
+func (s *State) fits(event events.Event) bool {
+	unknown := func(model int) bool { return model < 0 || model >= len(s.Models) }
+	switch e := event.(type) {
+	case events.Unreadable:
+		return false
+	case events.ModelRegistered:
+		return s.Spec == nil
+	case events.TuningRequested:
+		return s.Spec == nil && e.Space != nil && len(s.Models) > 0
+	case events.ModelsSplit:
+		return s.Spec != nil && !slices.ContainsFunc(slices.Concat(e.Train, e.Test), unknown)
+	case events.IndividualProposed:
+		return s.Spec != nil && e.Job == len(s.Jobs) && !unknown(e.Model)
+	case events.SolveCompleted:
+		return s.Pending[e.Job] != nil
+	case events.ModelExcluded:
+		return !unknown(e.Model)
+	case events.TuningStopped:
+		return s.Running()
+	}
+	return s.Spec != nil
+}
+
+func (s *State) propose(j *Job) {
+	s.Jobs = append(s.Jobs, j)
+	s.Pending[j.Job] = j
+	s.used.Runs++
+	if j.Phase != events.Validate {
+		return
+	}
+	if n := len(s.Rounds); n == 0 || s.Rounds[n-1][0].Round != j.Round {
+		s.Rounds = append(s.Rounds, nil)
+	}
+	s.Rounds[len(s.Rounds)-1] = append(s.Rounds[len(s.Rounds)-1], j)
+}
+
+func (s *State) complete(j *Job, e events.SolveCompleted) {
+	j.Result = &e
+	delete(s.Pending, j.Job)
+	s.Ended = append(s.Ended, j)
+	switch {
+	case e.Reused == nil:
+		s.used.Seconds += e.Seconds
+	case e.Reused.Study == s.ID:
+		s.used.Runs-- // only unique solves count
+	}
+}
+
+// resume restarts the clock. More budget replaces the limits: each kind that it
+// names is added to what is left of that kind, and the others are lifted.
+func (s *State) resume(more events.Budget, at time.Time) {
+	s.used.Wall += max(0, s.latest.Sub(s.since).Seconds())
+	s.since, s.latest, s.Stopped, s.Failure = at, at, nil, ""
+	if more == (events.Budget{}) {
+		return
+	}
+	if s.Result != nil {
+		s.Earlier = append(s.Earlier, *s.Result)
+		s.Result, s.Finalist, s.Opened, s.Budget = nil, nil, s.used, s.used
+	}
+	s.Budget = events.Budget{
+		Seconds: extend(s.Budget.Seconds, s.used.Seconds, more.Seconds),
+		Wall:    extend(s.Budget.Wall, s.used.Wall, more.Wall),
+		Runs:    extend(s.Budget.Runs, s.used.Runs, more.Runs),
+	}
+}
+
+func extend[N int | float64](limit, used, more N) N {
+	if more == 0 {
+		return 0
+	}
+	return max(limit, used) + more
+}
+
+// Validated is the finalist that Rounds belongs to, which outlasts a resumption. It may be nil.
+func (s *State) Validated() *events.FinalistChosen { return s.validated }
+
+// SameCandidates reports whether two lists hold the same settings in the same order.
+func SameCandidates(a, b []events.Candidate) bool {
+	return slices.EqualFunc(a, b, func(a, b events.Candidate) bool { return a.Settings.Key() == b.Settings.Key() })
+}
+
+// Banned reports whether the settings with this key are disqualified.
+func (s *State) Banned(key string) bool {
+	return slices.ContainsFunc(s.Disqualified, func(d events.ConfigurationDisqualified) bool { return d.Settings.Key() == key })
+}
+
+// Usable leaves the excluded models out of a list.
+func (s *State) Usable(models []int) []int {
+	return slices.DeleteFunc(slices.Clone(models), func(m int) bool { return s.Excluded[m] != "" })
+}
+
+// Trained returns the answer to a training request, or nil if there is none yet.
+func (s *State) Trained(id string) *events.PredictorTrained {
+	if i := slices.IndexFunc(s.Predictors, func(p events.PredictorTrained) bool { return p.ID == id }); i >= 0 {
+		return &s.Predictors[i]
+	}
+	return nil
+}
+
+// Training is the request for a predictor from a study's first solves. Equal
+// requests have the same ID, and so share one answer.
+func Training(learner string, solves int) events.TrainingRequested {
+	return events.TrainingRequested{ID: fmt.Sprintf("%s-%d", learner, solves), Learner: learner, Solves: solves}
+}

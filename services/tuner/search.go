@@ -1,0 +1,95 @@
+package tuner
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/internal/search"
+	"github.com/miptune/miptune/services/study"
+)
+
+// firstTraining is the count of solves at which training starts. It then doubles.
+const firstTraining = 16
+
+// search lets the strategy propose until its share of the budget is gone.
+func (t *Tuner) search(w World) []events.Event {
+	if len(t.Spec.Compare) > 0 {
+		return one(t.choose(w, t.Spec.Compare))
+	}
+	// On a table, training costs more than solving, so it is done only where it steers.
+	steered := w.Table != nil && t.kind.Guided
+	trained, waiting := t.training()
+	switch {
+	case waiting && steered:
+		return nil // so that the seed fixes the whole study
+	case !waiting && (w.Table == nil || steered) && len(t.Ended) >= max(firstTraining, 2*trained):
+		return t.train()
+	case t.free(w) <= 0:
+		return nil
+	}
+	if leader := t.strategy.Leader(&t.history); leader.Config.Key() != t.Leader.Settings.Key() {
+		return one(events.LeaderChanged{Settings: leader.Config, Speedup: leader.Speedup})
+	}
+	if room := t.room(w, t.searchShare()); room > 0 {
+		trial, ok := t.strategy.Propose(&t.history, rand.New(rand.NewPCG(t.Spec.Seed, uint64(len(t.Jobs)))))
+		if typical := t.Plan.Typical / t.rate(); t.history.Capping && room > typical {
+			trial.Cap = min(trial.Cap, max(room/float64(t.free(w)), min(room, 2*typical)))
+		}
+		if ok && trial.Cap <= room {
+			return t.propose(w, events.Search, trial)
+		}
+	}
+	switch {
+	case len(t.Pending) > 0 || waiting && t.kind.Generates:
+		return nil
+	case trained < len(t.Ended):
+		return t.train()
+	}
+	return one(t.choose(w, t.finalists()))
+}
+
+// training tells how many solves the study's own latest training covers, and whether it is still under way.
+func (t *Tuner) training() (solves int, waiting bool) {
+	for _, request := range slices.Backward(t.Trainings) {
+		if request.Learner == t.Spec.Learner {
+			return request.Solves, t.Trained(request.ID) == nil
+		}
+	}
+	return 0, false
+}
+
+func (t *Tuner) train() []events.Event {
+	return one(study.Training(t.Spec.Learner, len(t.Ended)))
+}
+
+func (t *Tuner) finalists() []events.Candidate {
+	if earlier := t.Validated(); earlier != nil && t.searchShare() == 0 {
+		return earlier.Candidates
+	}
+	best := search.Simplify(&t.history, t.Leader.Settings)
+	if len(best) == 0 {
+		return nil
+	}
+	return []events.Candidate{{Name: "tuned", Settings: best}}
+}
+
+// choose fixes the one cutoff of validation. Each run reserves it from the budget,
+// so it is lowered, as far as the default's times allow, until several runs fit.
+func (t *Tuner) choose(w World, candidates []events.Candidate) events.FinalistChosen {
+	if earlier := t.Validated(); earlier != nil && study.SameCandidates(earlier.Candidates, candidates) && len(t.Rounds) > 1 {
+		return *earlier // its runs still count
+	}
+	chosen := events.FinalistChosen{Candidates: candidates, Cutoff: t.Plan.Cutoff}
+	if room := t.room(w, 1); t.history.Capping && room > 0 {
+		var slowest float64
+		for _, j := range t.Ended {
+			if j.Key == "" || j.Result.Status == run.Optimal {
+				slowest = max(slowest, j.Result.Time)
+			}
+		}
+		chosen.Cutoff = min(chosen.Cutoff, max(room/10, min(2*slowest, room/3)))
+	}
+	return chosen
+}

@@ -1,0 +1,87 @@
+package tuner
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/search"
+	"github.com/miptune/miptune/services/study"
+)
+
+// freshSeeds lies above every seed of the search, which counts from 1.
+const freshSeeds = 1 << 24
+
+// validate runs the default and the candidates in rounds, each on one held-out
+// model with one fresh seed, until the verdict is sure or the budget is gone.
+func (t *Tuner) validate(w World) []events.Event {
+	if t.free(w) <= 0 {
+		return nil
+	}
+	if trial, ok := t.nextHeat(w); ok && t.room(w, 1) >= trial.Cap {
+		return t.propose(w, events.Validate, trial)
+	}
+	if len(t.Pending) > 0 {
+		return nil
+	}
+	return one(t.Conclude())
+}
+
+// arms lists the default and the candidates that are still in the running.
+func (t *Tuner) arms() []events.Candidate {
+	arms := []events.Candidate{study.Default}
+	for _, c := range t.Finalist.Candidates {
+		key := c.Settings.Key()
+		if !t.Banned(key) && !slices.ContainsFunc(arms, func(a events.Candidate) bool { return a.Settings.Key() == key }) {
+			arms = append(arms, c)
+		}
+	}
+	return arms
+}
+
+// missing lists the arms that the latest round still lacks.
+func (t *Tuner) missing() []events.Candidate {
+	if len(t.Rounds) == 0 {
+		return nil
+	}
+	round := t.Rounds[len(t.Rounds)-1]
+	return slices.DeleteFunc(t.arms(), func(arm events.Candidate) bool {
+		return slices.ContainsFunc(round, func(j *study.Job) bool { return j.Key == arm.Settings.Key() })
+	})
+}
+
+// openRound is the number of the round that the next validation run belongs to.
+func (t *Tuner) openRound() int {
+	if len(t.missing()) > 0 {
+		return t.round
+	}
+	return t.round + 1
+}
+
+func (t *Tuner) nextHeat(w World) (search.Trial, bool) {
+	arms, round := t.arms(), t.openRound()
+	trial := search.Trial{Cap: t.Finalist.Cutoff, Seed: freshSeeds + rand.New(rand.NewPCG(t.Spec.Seed, uint64(round))).IntN(freshSeeds)}
+	runsLeft := t.Budget.Runs == 0 || t.Budget.Runs-t.Used(w.Now).Runs >= len(arms)
+	switch missing := t.missing(); {
+	case len(arms) == 1 || t.Spec.NoValidate:
+		return trial, false
+	case len(missing) > 0:
+		trial.Model, arms = t.Rounds[len(t.Rounds)-1][0].Model, missing
+	case !runsLeft || t.Sure():
+		return trial, false
+	default:
+		models := t.shuffled(t.Usable(t.Split.Test))
+		if w.Table != nil {
+			models = slices.DeleteFunc(models, func(m int) bool {
+				return slices.ContainsFunc(arms, func(arm events.Candidate) bool { return t.row(w, m, arm.Settings.Key()) == nil })
+			})
+		}
+		if len(models) == 0 {
+			return trial, false
+		}
+		trial.Model = models[len(t.Rounds)%len(models)]
+	}
+	arm := arms[round%len(arms)] // who goes first rotates, so that drift in the machine favours nobody
+	trial.Config, trial.Why = arm.Settings, arm.Name
+	return trial, true
+}

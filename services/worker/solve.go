@@ -1,0 +1,110 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/mip"
+	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/internal/solver"
+)
+
+// maxRetries bounds the harm of a job that kills each worker that takes it.
+const maxRetries = 3
+
+// work runs a job and records its outcome. It calls solved as soon as the solver
+// has ended, so that the next job need not wait for the disk.
+func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved func()) (err error) {
+	done := events.SolveCompleted{Host: w.env.Member("").Host, CPU: cpu(), Version: s.Class.Version}
+	if tries, err := job.Begin(ctx); err != nil {
+		return err
+	} else if tries > maxRetries {
+		done.Outcome = run.Outcome{Status: run.Crashed, Detail: fmt.Sprintf("set aside: %d workers were lost while running it", tries)}
+		return job.Complete(ctx, done)
+	}
+	model, path, err := w.models.get(ctx, job.Name, job.Digest)
+	if bad, ok := errors.AsType[badModel](err); ok {
+		done.Outcome = run.Outcome{Status: run.Refused, Detail: bad.Error()}
+		return job.Complete(ctx, done)
+	} else if err != nil {
+		return err
+	}
+	var result solver.Result
+	err = w.licensed(ctx, s.Class.Solver, func(ctx context.Context) error {
+		release, err := w.Cores.take(ctx, job.Conditions.Threads)
+		if err != nil {
+			return err
+		}
+		defer release()
+		result, err = s.Solve(ctx, solver.Job{
+			Path: path, Model: model, Conditions: job.Conditions, Settings: job.Settings,
+			Seed: job.Seed, Cap: job.Cap, MemoryMB: w.MemoryMB,
+		})
+		return err
+	})
+	if solved(); err != nil {
+		return err
+	}
+
+	// A finished solve has been paid for, so it is worth a moment's delay in stopping.
+	stopping := ctx
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(stopping, func() { time.AfterFunc(2*time.Second, cancel) })()
+	done.Outcome = result.Outcome
+	if len(result.Output) > 0 {
+		if done.Output, err = w.env.Log.PutBytes(ctx, result.Output); err != nil {
+			return err
+		}
+	}
+	if result.Solution != nil && notable(result.Outcome, job.IndividualProposed, model.Sizes().Sense) {
+		if done.Solution, err = w.env.Log.PutBytes(ctx, solutionText(model, result.Solution)); err != nil {
+			return err
+		}
+	}
+	return job.Complete(ctx, done)
+}
+
+// licensed does the work while it holds one of the solver's licences, if they are limited.
+func (w *worker) licensed(ctx context.Context, name string, work func(context.Context) error) (err error) {
+	count, limited := w.Licences[name]
+	if !limited {
+		return work(ctx)
+	}
+	for ; ctx.Err() == nil; _ = events.Sleep(ctx, 100*time.Millisecond) {
+		for i := range count {
+			held := false
+			w.env.Log.Exclusively(ctx, fmt.Sprintf("licence.%s.%d", name, i), func(ctx context.Context) { held, err = true, work(ctx) })
+			if held {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// notable reports whether a solution is the model's best so far, or may be disputed.
+func notable(o run.Outcome, p events.IndividualProposed, sense string) bool {
+	if p.Best == nil || o.Objective == nil || o.Violation > 1e-5 {
+		return true
+	}
+	worse := (*o.Objective - *p.Best) / max(1, math.Abs(*p.Best))
+	if sense == "max" {
+		worse = -worse
+	}
+	return worse < -1e-9 || o.Status == run.Optimal && worse > p.Conditions.Gap+1e-5
+}
+
+// solutionText lists the nonzero values, a name and a value to a line.
+func solutionText(model *mip.Model, x []float64) (text []byte) {
+	for j, name := range model.Names() {
+		if x[j] != 0 {
+			text = fmt.Appendln(text, name, x[j])
+		}
+	}
+	return text
+}

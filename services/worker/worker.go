@@ -1,0 +1,165 @@
+// Package worker is solverd: it runs proposed solves and records their outcomes.
+// An event names a solver and settings; it never names a program or a path.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/cpuid/v2"
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/solver"
+	"github.com/miptune/miptune/services"
+	"golang.org/x/sync/semaphore"
+)
+
+// Solver is a solver that this worker has.
+type Solver struct {
+	Class events.Class
+	Solve func(context.Context, solver.Job) (solver.Result, error)
+}
+
+// Offer makes an install available to studies.
+func Offer(s *solver.Solver) Solver {
+	class := events.Class{Solver: s.Name, Version: s.Version}
+	if !s.Deterministic {
+		class.CPU = cpu()
+	}
+	return Solver{class, s.Solve}
+}
+
+func cpu() string { return cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH) }
+
+// Config holds a worker's local settings.
+type Config struct {
+	Solvers  []Solver
+	Slots    int
+	Cores    *Cores         // shared with other workers on this machine; nil for none
+	MemoryMB int            // for each solve; 0 for no limit
+	Licences map[string]int // the most solves at once by each solver, over all workers that say so
+	Until    time.Time      // take no job that could outlast this; zero for never
+	IdleExit time.Duration  // leave after this long without a job; 0 for never
+}
+
+type worker struct {
+	Config
+	env    services.Env
+	slots  *semaphore.Weighted
+	models *models
+	queues atomic.Int32 // that it serves
+	busy   atomic.Int32 // jobs in hand
+	taken  atomic.Bool  // a job, since the last look
+}
+
+// Serve works through the queues of the studies that it can serve, until ctx ends.
+func Serve(ctx context.Context, env services.Env, config Config) error {
+	scratch, err := solver.NewScratch()
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	w := &worker{Config: config, env: env, slots: semaphore.NewWeighted(int64(config.Slots)), models: newModels(env.Log, scratch.Dir)}
+	member := env.Member("solverd")
+	member.Slots = config.Slots
+	for _, s := range config.Solvers {
+		member.Classes = append(member.Classes, s.Class)
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	running.Go(func() { env.Log.Announce(ctx, member) })
+
+	serving := map[string]context.CancelFunc{}
+	for active := time.Now(); !w.over(active); {
+		queues, err := env.Log.Queues(ctx)
+		if ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for study, stop := range serving {
+			if !slices.ContainsFunc(queues, func(q events.QueueInfo) bool { return q.Study == study }) {
+				stop()
+				delete(serving, study)
+			}
+		}
+		for _, q := range queues {
+			i := slices.Index(member.Classes, q.Class)
+			if i >= 0 && serving[q.Study] == nil && env.Serves(q.Study) && q.Threads >= 1 && q.Threads <= config.Slots {
+				ctx, stop := context.WithCancel(ctx)
+				serving[q.Study] = stop
+				running.Go(func() { w.serve(ctx, q, config.Solvers[i]) })
+			}
+		}
+		if w.queues.Store(int32(len(serving))); w.taken.Swap(false) || w.busy.Load() > 0 {
+			active = time.Now()
+		}
+		pause := 500 * time.Millisecond
+		if env.Only != "" && len(serving) == 0 {
+			pause /= 25 // a user is waiting for the first solve
+		}
+		_ = events.Sleep(ctx, pause)
+	}
+	return nil
+}
+
+func (w *worker) over(active time.Time) bool {
+	return w.IdleExit > 0 && time.Since(active) > w.IdleExit || !w.Until.IsZero() && time.Now().After(w.Until)
+}
+
+// serve takes a study's jobs one at a time, and only for a free slot. Studies
+// queue for slots in turn, which shares the worker between them.
+func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	queue, err := w.env.Log.Queue(ctx, q.Study)
+	for err != nil && events.Sleep(ctx, time.Second) == nil {
+		queue, err = w.env.Log.Queue(ctx, q.Study)
+	}
+	for ctx.Err() == nil && w.slots.Acquire(ctx, int64(q.Threads)) == nil {
+		free := sync.OnceFunc(func() { w.slots.Release(int64(q.Threads)) })
+		wait, rest := 250*time.Millisecond, 5*time.Millisecond
+		if w.queues.Load() > 1 { // an empty queue must not keep a slot from the others
+			wait, rest = 5*time.Millisecond, 50*time.Millisecond
+		}
+		job, err := queue.Next(ctx, wait)
+		if job == nil || !w.hasTimeFor(job) {
+			if free(); job != nil {
+				job.Release(0)
+				rest = 5 * time.Second
+			}
+			if err != nil && ctx.Err() == nil {
+				slog.Warn("cannot take a job", "study", q.Study, "error", err)
+			}
+			_ = events.Sleep(ctx, rest)
+			continue
+		}
+		w.busy.Add(1)
+		w.taken.Store(true)
+		running.Go(func() {
+			defer w.busy.Add(-1)
+			defer free()
+			job.Conditions.Threads = q.Threads // no more than it has slots for
+			switch err := w.work(ctx, job, s, free); {
+			case ctx.Err() != nil && err != nil:
+				job.Release(0)
+			case err != nil:
+				slog.Warn("handing a job back", "study", q.Study, "job", job.Job, "error", err)
+				job.Release(5 * time.Second)
+			default:
+				slog.Info("solved", "study", q.Study, "job", job.Job, "model", job.Name)
+			}
+		})
+	}
+}
+
+func (w *worker) hasTimeFor(job *events.Job) bool {
+	return w.Until.IsZero() || 1.25*job.Cap+5 < time.Until(w.Until).Seconds()
+}

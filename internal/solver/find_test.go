@@ -1,0 +1,85 @@
+package solver
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// bareMachine hides every solver and installer, and returns the one folder on PATH.
+func bareMachine(t *testing.T) string {
+	t.Helper()
+	bin, home := t.TempDir(), t.TempDir()
+	for _, tool := range []string{"mkdir", "chmod", "rm"} {
+		if err := os.Symlink(must(exec.LookPath(tool)), filepath.Join(bin, tool)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", bin)
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CACHE_HOME", home)
+	t.Setenv("VIRTUAL_ENV", "")
+	for _, name := range Names() {
+		t.Setenv(profileOf(name).variable(), "")
+	}
+	return bin
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestFind(t *testing.T) {
+	bin := bareMachine(t)
+	_, err := Find(t.Context(), "glpk")
+	wantError(t, err, "choose one of highs, scip")
+	_, err = Find(t.Context(), "highs")
+	wantError(t, err, "miptune solvers install highs")
+
+	write(t, filepath.Join(bin, "highs"), "#!/bin/sh\necho HiGHS version 1.2.3 Githash abc.")
+	write(t, filepath.Join(bin, "cplex"), "#!/bin/sh\necho 'Welcome to IBM(R) ILOG(R) CPLEX(R) Interactive Optimizer 22.1.0.0'")
+	write(t, filepath.Join(bin, "scip"), "#!/bin/sh\necho a code indexer of the same name")
+	found := FindAll(t.Context())
+	if len(found) != 2 || found[0].Version != "1.2.3" || found[0].Deterministic || found[1].Version != "22.1.0.0" || !found[1].Deterministic {
+		t.Errorf("found %+v", found)
+	}
+	_, err = Find(t.Context(), "scip")
+	wantError(t, err, "a code indexer")
+
+	t.Setenv("MIPTUNE_HIGHS", standIn(t, "other", "echo Running HiGHS 1.5.3 [date: 2023]").Path)
+	if s := must(Find(t.Context(), "HiGHS")); s.Version != "1.5.3" {
+		t.Errorf("found %+v", s)
+	}
+	t.Setenv("MIPTUNE_HIGHS", filepath.Join(bin, "absent"))
+	_, err = Find(t.Context(), "highs")
+	wantError(t, err, "MIPTUNE_HIGHS")
+}
+
+func TestInstall(t *testing.T) {
+	bin := bareMachine(t)
+	var progress strings.Builder
+	_, err := Install(t.Context(), "cbc", &progress)
+	wantError(t, err, " install ")
+
+	write(t, filepath.Join(bin, "mamba"), `#!/bin/sh
+echo "$@"; mkdir -p "$5/bin"
+printf '#!/bin/sh\necho SCIP version 9.9.9' > "$5/bin/scip"; chmod +x "$5/bin/scip"; test "$9" = scip`)
+	s := must(Install(t.Context(), "scip", &progress))
+	if s.Version != "9.9.9" || !strings.HasPrefix(s.Path, os.Getenv("HOME")) || !strings.Contains(progress.String(), "-c conda-forge --override-channels scip") {
+		t.Errorf("installed %+v\n%s", s, &progress)
+	}
+	if must(Install(t.Context(), "scip", &progress)); !strings.Contains(progress.String(), "already installed") {
+		t.Error("installed twice")
+	}
+
+	_, err = Install(t.Context(), "highs", &progress)
+	wantError(t, err, "could not install HiGHS")
+	if _, err := os.Stat(must(highsProfile.home())); err == nil {
+		t.Error("a failed install left its folder")
+	}
+}

@@ -24,14 +24,14 @@ type topology struct {
 var topologies = []topology{
 	{"lake", []plant{
 		{turbines: 4, flow: 18, head: 420, storage: 1500, inflow: 0.35, ramp: 0.55},
-	}, [4]int{12, 16, 72, 336}},
+	}, [4]int{12, 16, 72, 672}},
 	{"river", []plant{
 		{turbines: 3, flow: 110, head: 24, storage: 3, inflow: 0.42},
 	}, [4]int{16, 24, 168, 1008}},
 	{"cascade2", []plant{
 		{turbines: 2, flow: 22, head: 380, storage: 1200, inflow: 0.35, below: 2, delay: 1},
 		{turbines: 2, flow: 26, head: 140, storage: 2, inflow: 0.06, ramp: 0.7},
-	}, [4]int{14, 15, 72, 336}},
+	}, [4]int{14, 15, 72, 672}},
 	{"cascade3", []plant{
 		{turbines: 2, flow: 16, head: 520, storage: 1400, inflow: 0.35, below: 2, delay: 1},
 		{turbines: 1, flow: 38, head: 210, storage: 4, inflow: 0.05, below: 3, delay: 2},
@@ -45,5 +45,5 @@ var topologies = []topology{
 	{"pumped", []plant{
 		{turbines: 2, pumps: 2, flow: 40, head: 480, storage: 8, inflow: 0.08, below: 2},
 		{turbines: 1, flow: 30, head: 120, storage: 16, inflow: 0.25},
-	}, [4]int{10, 14, 72, 336}},
+	}, [4]int{10, 14, 48, 336}},
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -70,23 +71,25 @@ func parseConfigSpace(text string) (*Space, error) {
 		return nil, errors.New(`no "hyperparameters": write the file with ConfigSpace's to_json`)
 	}
 	d := draft{strict: true}
-	for _, h := range file.Hyperparameters {
-		p, err := h.parameter()
-		if err != nil {
-			return nil, fmt.Errorf("parameter %q: %w", h.Name, err)
-		}
-		d.parameters = append(d.parameters, p)
-	}
+	clauses := map[string][]string{}
 	for _, c := range file.Conditions {
 		clause, err := c.text(0)
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(d.parameters, named(c.Child))
-		if i < 0 {
-			return nil, fmt.Errorf("a condition has the unknown child %q: declare it, or remove the condition", c.Child)
+		clauses[c.Child] = append(clauses[c.Child], clause)
+	}
+	for _, h := range file.Hyperparameters {
+		p, err := h.parameter()
+		if err != nil {
+			return nil, fmt.Errorf("parameter %q: %w", h.Name, err)
 		}
-		d.parameters[i].Condition = both(d.parameters[i].Condition, clause)
+		p.Condition = allOf(clauses[p.Name]...)
+		d.parameters = append(d.parameters, p)
+		delete(clauses, p.Name)
+	}
+	if len(clauses) > 0 {
+		return nil, fmt.Errorf("conditions have the unknown children %q: declare them, or remove the conditions", slices.Sorted(maps.Keys(clauses)))
 	}
 	for _, c := range file.Forbiddens {
 		clause, err := c.text(0)

@@ -15,7 +15,7 @@ var (
 	iraceDigits      = regexp.MustCompile(`^digits\s*=\s*\d+$`)
 	iraceKinds       = map[string]Kind{"c": Categorical, "o": Ordinal, "i": Integer, "r": Real}
 
-	rSet   = regexp.MustCompile(`%in%\s*(?:c\s*\(((?:` + quoted + `|[^)])*)\)|(-?\d+)\s*:\s*(-?\d+)|(` + quoted + `|-?[\d.]+))`)
+	rSet   = regexp.MustCompile(`%in%\s*(?:c\s*\(((?:` + quoted + `|[^)])*)\)|(-?\d\d?)\s*:\s*(-?\d\d?)\b|(` + quoted + `|-?[\d.]+))`)
 	rToken = regexp.MustCompile(quoted + `|` + set + `|[\d.]+[eE][-+]\d+|[\w.]+|[=!<>]=|&&|\|\||%%|\S`)
 )
 
@@ -80,7 +80,7 @@ func (d *draft) bound(p *Parameter, text, beyond string, line int) (float64, err
 	var parents []Parameter
 	for _, parent := range d.parameters {
 		if !parent.listed() && slices.Contains(words, parent.Name) {
-			parent.Condition, p.Condition = "", both(p.Condition, "!is.na("+parent.Name+")")
+			parent.Condition, p.Condition = "", allOf(p.Condition, "!is.na("+parent.Name+")")
 			parents = append(parents, parent)
 		}
 	}
@@ -116,7 +116,7 @@ func fromR(text string) string {
 	text = rSet.ReplaceAllStringFunc(text, func(match string) string {
 		m := rSet.FindStringSubmatch(match)
 		values := splitList(m[1] + m[4])
-		for x := number(m[2]); x <= number(m[3]) && len(values) <= maxValues; x++ { // as in 1:3
+		for x := number(m[2]); x <= number(m[3]); x++ { // as in 1:3
 			values = append(values, fmt.Sprint(x))
 		}
 		return " in " + formatSet(values)

@@ -88,6 +88,7 @@ func TestRConditions(t *testing.T) {
 func TestBadSpaces(t *testing.T) {
 	const ab = "a {x, y} [x]\nb {x, y} [x]\n"
 	for text, want := range map[string]string{
+		ab + strings.Repeat("b | a == x\n", 3000): "more than 10000 terms",
 		"# nothing":                                "no parameters",
 		ab + "c integer 1 9":                       "line 3: cannot read",
 		ab + "c real [0, 1] [0] lgo":               "line 3: cannot read",

@@ -46,6 +46,7 @@ func parsePCS(lines []string) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
+	clauses, lastLine := map[int][]string{}, map[int]int{}
 	for _, c := range conditions {
 		child, ok := declared.index[c.child]
 		if _, err = declared.compile(c.clause, d.strict); !ok {
@@ -54,9 +55,11 @@ func parsePCS(lines []string) (*Space, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", c.line, err)
 		}
-		p := &d.parameters[child]
-		p.Condition = both(p.Condition, c.clause)
-		d.lines[p.Condition] = c.line
+		clauses[child], lastLine[child] = append(clauses[child], c.clause), c.line
+	}
+	for i := range d.parameters {
+		d.parameters[i].Condition = allOf(clauses[i]...)
+		d.lines[d.parameters[i].Condition] = lastLine[i]
 	}
 	return d.build()
 }

@@ -2,6 +2,7 @@ package space
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -61,16 +62,13 @@ func cutComment(line string) (code, comment string) {
 	return strings.TrimSpace(code), strings.TrimSpace(strings.TrimLeft(line[len(code):], "#"))
 }
 
-// both joins two clauses with &&. The first may be empty.
-func both(a, b string) string {
-	if a == "" {
-		return b
-	}
-	enclose := func(clause string) string {
-		if strings.Contains(clause, "|") {
-			return "(" + clause + ")"
+// allOf joins the clauses that are not empty with &&.
+func allOf(clauses ...string) string {
+	clauses = slices.DeleteFunc(slices.Clone(clauses), func(clause string) bool { return clause == "" })
+	for i, clause := range clauses {
+		if len(clauses) > 1 && strings.Contains(clause, "|") {
+			clauses[i] = "(" + clause + ")"
 		}
-		return clause
 	}
-	return enclose(a) + " && " + enclose(b)
+	return strings.Join(clauses, " && ")
 }

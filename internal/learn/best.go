@@ -12,7 +12,7 @@ import (
 
 const (
 	enumerable  = 2048 // configurations
-	searchEvals = 1500 // predictions, after which local search starts no new step
+	searchSteps = 8    // of local search, over all starts
 	startCount  = 24
 )
 
@@ -29,12 +29,13 @@ type search struct {
 	*Predictor
 	model []float64 // its encoded features
 	best  candidate
-	evals int
+	steps int
 }
 
 // Best gives the allowed configuration with the least predicted cost, and whether
 // it is proven that none over the parameters' Levels has less. When ctx ends, or a
-// command fails, it gives the best so far, which at worst is the default.
+// command fails, it gives the best so far, which at worst is the default. It does a
+// fixed amount of work, except that svr seeks a proof until ctx's deadline, if any.
 func (p *Predictor) Best(ctx context.Context, features map[string]float64) (c space.Config, proven bool) {
 	sp := p.encoder.space
 	s := &search{Predictor: p, model: p.encoder.model(features), best: candidate{space.Config{}, math.Inf(1)}}
@@ -53,15 +54,15 @@ func (p *Predictor) Best(ctx context.Context, features map[string]float64) (c sp
 	for _, start := range rated {
 		s.descend(ctx, start)
 	}
+	proven = s.prove(ctx)
 	return s.best.config, proven
 }
 
 // rate predicts each configuration and keeps the best. It gives nil on failure.
 func (s *search) rate(ctx context.Context, configs []space.Config) []candidate {
-	s.evals += len(configs)
 	ys, err := s.learner.predict(ctx, mapped(configs, func(c space.Config) []float64 { return s.encoder.point(s.model, c) }))
 	if err != nil {
-		s.evals = searchEvals
+		s.steps = searchSteps
 		return nil
 	}
 	rated := make([]candidate, len(configs))
@@ -77,7 +78,8 @@ func (s *search) rate(ctx context.Context, configs []space.Config) []candidate {
 // piled up in order of gain, so that a few steps can change many parameters.
 func (s *search) descend(ctx context.Context, at candidate) {
 	sp := s.encoder.space
-	for s.evals < searchEvals {
+	for s.steps < searchSteps {
+		s.steps++
 		gains := slices.DeleteFunc(s.rate(ctx, sp.Neighbours(at.config)), func(c candidate) bool { return c.y >= at.y-1e-12 })
 		if len(gains) == 0 {
 			return

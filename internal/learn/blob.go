@@ -87,7 +87,9 @@ func decode(body []byte) (*Predictor, error) {
 		return nil, err
 	}
 	m, err := Options{Learner: s.State.Method}.method()
-	if err != nil {
+	if s.State.Command {
+		m = commandMethod(s.State.Method, nil)
+	} else if err != nil {
 		return nil, err
 	}
 	p := &Predictor{s.State, newEncoder(sp, s.State.Features, s.State.Paper), m.new()}

@@ -41,6 +41,12 @@ func (d *dataset) notef(format string, args ...any) {
 	d.notes = append(d.notes, fmt.Sprintf(format, args...))
 }
 
+func (d *dataset) noteSubset(learner string, limit, given int) {
+	if given > limit {
+		d.notef("%s learns from at most %d solves, drawn here at random from %d", learner, limit, given)
+	}
+}
+
 func points(rows []row) [][]float64 {
 	return mapped(rows, func(r row) []float64 { return r.x })
 }
@@ -152,3 +158,7 @@ func sequence(n int) []int {
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func clamp(v, low, high float64) float64 { return min(max(v, low), high) }
+
+func rectangular(table [][]float64, height, width int) bool {
+	return len(table) == height && !slices.ContainsFunc(table, func(row []float64) bool { return len(row) != width })
+}

@@ -6,6 +6,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,9 @@ type Options struct {
 	// Paper sets the first paper's terms: its four features, raw cost, capped runs
 	// at the cap and no calibration. Otherwise all features and log cost are used.
 	Paper bool
+	// Command is the program and arguments of a learner of the user's own, which
+	// Learner then only labels. It must come from local settings, never from the log.
+	Command []string
 }
 
 // A learner is a regression method. Its exported fields are its saved state.
@@ -52,9 +56,13 @@ type method struct {
 }
 
 var methods = []method{
-	{"auto", 20_000, func() learner { return new(forest) }},
+	{"auto", 10_000, func() learner { return new(auto) }},
+	{"ann", 20_000, func() learner { return new(ann) }},
+	{"ridge", 100_000, func() learner { return new(ridge) }},
+	{"gpr", 100_000, func() learner { return new(gpr) }},
 	{"tree", 100_000, func() learner { return new(tree) }},
 	{"forest", 20_000, func() learner { return new(forest) }},
+	{"svr", 20_000, func() learner { return new(svr) }},
 }
 
 // Names lists the learners, the default first.
@@ -67,6 +75,9 @@ func Names() []string {
 }
 
 func (o Options) method() (method, error) {
+	if len(o.Command) > 0 {
+		return commandMethod(cmp.Or(o.Learner, "command"), o.Command), nil
+	}
 	for _, m := range methods {
 		if m.name == o.Learner || o.Learner == "" {
 			return m, nil
@@ -110,14 +121,14 @@ func check(samples []Sample) error {
 
 func train(ctx context.Context, sp *space.Space, samples []Sample, m method, o Options, calibrate bool) (*Predictor, error) {
 	random := rand.New(rand.NewPCG(o.Seed, 0))
-	var notes []string
-	if len(samples) > m.limit {
-		notes = append(notes, fmt.Sprintf("%s learns from at most %d solves, drawn here at random from %d", m.name, m.limit, len(samples)))
+	given := len(samples)
+	if given > m.limit {
 		samples = subset(samples, m.limit, random)
 	}
 	p := newPredictor(sp, samples, m, o)
 	d := p.encoder.dataset(samples, p.Target)
-	d.notes = append(notes, p.encoder.remarks()...)
+	d.notes = p.encoder.remarks()
+	d.noteSubset(m.name, m.limit, given)
 	p.Starts = promising(samples, d)
 
 	filled, err := impute(ctx, m, d, random)
@@ -129,11 +140,14 @@ func train(ctx context.Context, sp *space.Space, samples []Sample, m method, o O
 	}
 	p.Remarks = filled.notes
 	if calibrate {
-		if p.Margin, err = margin(ctx, m, d, filled, random); err != nil {
-			return nil, err
-		}
+		p.Margin, err = margin(ctx, m, d, filled, random)
+	} else {
+		_, err = p.learner.predict(ctx, points(d.rows[:1])) // a broken command shows now
 	}
-	return p, ctx.Err()
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // CrossValidate gives the root mean square error of log10 cost on models that

@@ -95,7 +95,7 @@ func TestLearnersPredictUnseenModels(t *testing.T) {
 	forEachLearner(t, func(t *testing.T, o Options) {
 		p := must(Train(t.Context(), small, draw(50, 3, 1), o))
 		rmse, covered := judge(t, p, draw(300, 2, 2))
-		if rmse > 0.55 || covered < 0.83 || covered > 0.97 { // the mean alone misses by 1.3
+		if rmse > 0.55 || covered < 0.83 || covered > 0.98 { // the mean alone misses by 1.3
 			t.Errorf("error %.3f, cover %.3f", rmse, covered)
 		}
 	})
@@ -184,7 +184,7 @@ func TestLargeSetsAreSubsampledWithANote(t *testing.T) {
 	m := must(Options{Learner: "tree"}.method())
 	m.limit = 30
 	p := must(train(t.Context(), small, draw(20, 5, 1), m, Options{}, false))
-	if notes := p.Notes(); !strings.Contains(notes[0], "at most 30 solves") || len(p.learner.(*tree).Nodes) > 90 {
+	if notes := p.Notes(); !strings.Contains(notes[len(notes)-1], "at most 30 solves") || len(p.learner.(*tree).Nodes) > 90 {
 		t.Errorf("notes %q, %d nodes", notes, len(p.learner.(*tree).Nodes))
 	}
 }

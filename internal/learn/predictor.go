@@ -20,6 +20,7 @@ type Predictor struct {
 // state is what a predictor knows beside its space and its learner.
 type state struct {
 	Method   string
+	Command  bool
 	Paper    bool
 	Features []feature
 	Target   scale
@@ -39,7 +40,7 @@ func newPredictor(sp *space.Space, samples []Sample, m method, o Options) *Predi
 	costs := mapped(samples, func(s Sample) float64 { return s.Cost })
 	slices.Sort(costs)
 	s := state{
-		Method: m.name, Paper: o.Paper, Features: newFeatures(samples, o.Paper),
+		Method: m.name, Command: len(o.Command) > 0, Paper: o.Paper, Features: newFeatures(samples, o.Paper),
 		Target: newScale(mapped(costs, func(c float64) float64 { return response(c, o.Paper) })),
 		Usual:  [2]float64{stat.Quantile((1-cover)/2, stat.Empirical, costs, nil), stat.Quantile((1+cover)/2, stat.Empirical, costs, nil)},
 		Least:  costs[0], Longest: costs[len(costs)-1],

@@ -27,7 +27,7 @@ var topologies = []topology{
 	}, [4]int{12, 16, 72, 672}},
 	{"river", []plant{
 		{turbines: 3, flow: 110, head: 24, storage: 3, inflow: 0.42},
-	}, [4]int{16, 24, 168, 1008}},
+	}, [4]int{16, 20, 168, 1008}},
 	{"cascade2", []plant{
 		{turbines: 2, flow: 22, head: 380, storage: 1200, inflow: 0.35, below: 2, delay: 1},
 		{turbines: 2, flow: 26, head: 140, storage: 2, inflow: 0.06, ramp: 0.7},

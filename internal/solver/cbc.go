@@ -132,7 +132,7 @@ func (cbc) report(log text, dir fs.FS, columns int) report {
 		rows:       log.number(`Problem .* has (\d+) rows, \d+ columns`),
 	}
 	// Without an answer CBC still writes a point, from the LP relaxation.
-	if r.status == run.Optimal || log.last(`Objective value: +(\S+)`) != "" && log.last(`Enumerated nodes: +(\d+)`) != "" && r.bound != nil {
+	if incumbent := r.bound != nil && log.number(`Objective value: +(\S+)`) != nil; incumbent || r.status == run.Optimal {
 		r.objective, r.solution = cbcSolution([]byte(readText(dir, "run.bin")), columns)
 	}
 	return r

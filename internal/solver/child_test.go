@@ -97,6 +97,14 @@ func TestInfeasibleAtTheLimitIsATimeout(t *testing.T) {
 	solve(t, s, job, run.Timeout)
 }
 
+func TestBuildWithoutThreads(t *testing.T) {
+	s, job := standIn(t, "cbc", "echo 'No match for threads - ? for list of commands'"), newJob(t, minModel)
+	job.Threads = 2
+	if r := solve(t, s, job, run.Refused); !strings.Contains(r.Detail, "use --threads 1") {
+		t.Error(r.Detail)
+	}
+}
+
 // stubborn returns a solver with a child of its own, and a pipe that both hold
 // open until they die. A line comes down the pipe once they are running.
 func stubborn(t *testing.T) (s *Solver, pipe string) {

@@ -29,6 +29,7 @@ def solve_highs(highspy: Any) -> None:
     error = highspy.HighsStatus.kError
     if highs.readOptions("run.opt") == error or highs.readModel(MODEL) == error:
         return
+    print(f"Model has {highs.getNumRow()} rows; {highs.getNumCol()} cols", flush=True)
     if Path("start.sol").exists():
         highs.readSolution("start.sol", 0)
     highs.run()

@@ -69,6 +69,8 @@ func TestSnippetsRun(t *testing.T) {
 			}
 			built := must(Space(f.solver, false))
 			settings := everyValue(built, must(installs()[f.solver][0].Lacks(t.Context(), built))...)[0]
+			// The script's SCIP may be another build than ours, with other presolvers.
+			delete(settings, "emphasis/presolving")
 			// The script's model can only be solved to this gap, so the options must arrive.
 			code := must(Snippet(f.frontEnd, f.solver, run.Conditions{Gap: 0.5}, settings))
 			cmd := exec.CommandContext(t.Context(), places[len(places)-1], filepath.Join(must(os.Getwd()), "testdata", "apply.py"), f.frontEnd, f.solver, code)

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/miptune/miptune/internal/mip"
 	"github.com/miptune/miptune/internal/run"
@@ -213,6 +214,9 @@ func (p *profile) status(job Job, sizes mip.Sizes, e exit, r report) (run.Status
 func (p *profile) explain(complaint string) string {
 	if sizeLimited.MatchString(complaint) {
 		return fmt.Sprintf("the model is over the size limit of this %s licence: use a full licence, a smaller model or another solver (%s)", p.title, complaint)
+	}
+	if p.unknown.MatchString(complaint) && slices.Contains(strings.Fields(complaint), p.threads) {
+		return fmt.Sprintf("this build of %s has only one thread: use --threads 1, or another build", p.title)
 	}
 	return fmt.Sprintf("%s refused the job: %s", p.title, complaint)
 }

@@ -14,7 +14,12 @@ from typing import Any
 
 NOT_INSTALLED = 77
 ROWS, COLUMNS, OFFSET = 6, 50, 100_000
-MODULES = {"highs": "highspy", "scip": "pyscipopt", "cplex": "cplex", "gurobi": "gurobipy"}
+MODULES = {
+    "highs": "highspy",
+    "scip": "pyscipopt",
+    "cplex": "cplex",
+    "gurobi": "gurobipy",
+}
 
 
 def market_split(x: list[Any], slack: list[Any], offset: Any) -> tuple[Any, list[Any]]:
@@ -23,7 +28,9 @@ def market_split(x: list[Any], slack: list[Any], offset: Any) -> tuple[Any, list
     rows = [offset >= OFFSET]
     for s in slack:
         weights = [draw.randint(1, 99) for _ in x]
-        rows.append(sum((w * b for w, b in zip(weights, x)), 1 * s) == sum(weights) // 2)
+        rows.append(
+            sum((w * b for w, b in zip(weights, x)), 1 * s) == sum(weights) // 2
+        )
     return sum(slack, 1 * offset), rows
 
 
@@ -55,29 +62,49 @@ def apply(front_end: str, code: str) -> float:
         return float(tool.value(model.cost))
     if front_end == "pulp":
         model = tool.LpProblem()
-        model += build(lambda n: tool.LpVariable(n, cat="Binary"), lambda n: tool.LpVariable(n, 0), model.addConstraint)
+        model += build(
+            lambda n: tool.LpVariable(n, cat="Binary"),
+            lambda n: tool.LpVariable(n, 0),
+            model.addConstraint,
+        )
         run()
         return float(model.objective.value())
     if front_end == "linopy":
         model = tool.Model()
         add = model.add_variables
-        model.add_objective(build(lambda n: add(binary=True, name=n), lambda n: add(0, name=n), model.add_constraints))
+        model.add_objective(
+            build(
+                lambda n: add(binary=True, name=n),
+                lambda n: add(0, name=n),
+                model.add_constraints,
+            )
+        )
         run()
         return float(model.objective.value)
     if front_end == "highspy":
         model = tool.Highs()
-        cost = build(lambda _: model.addBinary(), lambda _: model.addVariable(), model.addConstr)
+        cost = build(
+            lambda _: model.addBinary(), lambda _: model.addVariable(), model.addConstr
+        )
         run()
         model.minimize(cost)
         return float(model.getObjectiveValue())
     if front_end == "gurobipy":
         model = tool.Model()
-        model.setObjective(build(lambda _: model.addVar(vtype="B"), lambda _: model.addVar(), model.addConstr))
+        model.setObjective(
+            build(
+                lambda _: model.addVar(vtype="B"),
+                lambda _: model.addVar(),
+                model.addConstr,
+            )
+        )
         run()
         model.optimize()
         return float(model.ObjVal)
     model = tool.Model()
-    model.minimize(build(model.binary_var, lambda n: model.continuous_var(name=n), model.add))
+    model.minimize(
+        build(model.binary_var, lambda n: model.continuous_var(name=n), model.add)
+    )
     run()
     return float(model.solve().objective_value)
 

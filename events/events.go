@@ -49,7 +49,9 @@ type TuningRequested struct {
 	Cutoff     float64        `json:"cutoff,omitempty"`
 	Seed       uint64         `json:"seed"`
 	NoValidate bool           `json:"no_validate,omitempty"`
-	Imported   bool           `json:"imported,omitempty"` // its solves were made elsewhere, and there is nothing to decide
+	// PerModel also validates the predictor's own choice for each held-out model.
+	PerModel bool `json:"per_model,omitempty"`
+	Imported bool `json:"imported,omitempty"` // its solves were made elsewhere, and there is nothing to decide
 	// Compare holds settings to validate in place of a search.
 	Compare []Candidate `json:"compare,omitempty"`
 }
@@ -58,6 +60,48 @@ type TuningRequested struct {
 type Candidate struct {
 	Name     string       `json:"name"`
 	Settings space.Config `json:"settings"`
+	// PerModel, if set, holds the settings for each model in place of Settings.
+	PerModel map[int]space.Config `json:"per_model,omitempty"`
+}
+
+// On gives the candidate's settings for a model.
+func (c Candidate) On(model int) space.Config {
+	if c.PerModel != nil {
+		return c.PerModel[model]
+	}
+	return c.Settings
+}
+
+// SolveRequested asks for one solve of a new model, outside the study's budget.
+type SolveRequested struct {
+	ID       string          `json:"id"`
+	Model    ModelRegistered `json:"model"`
+	Settings space.Config    `json:"settings"`
+	Cap      float64         `json:"cap"`
+}
+
+// SolvesImported records runs that were made elsewhere, many to an event.
+type SolvesImported struct {
+	First int           `json:"first"` // the first run's job number
+	Runs  []ImportedRun `json:"runs"`
+}
+
+// ImportedRun is one row of a runs table.
+type ImportedRun struct {
+	Model    int          `json:"model"`
+	Settings space.Config `json:"settings"`
+	Seed     int          `json:"seed"`
+	run.Outcome
+}
+
+// Events spells the runs out as proposals and outcomes.
+func (e SolvesImported) Events() (all []Event) {
+	for i, r := range e.Runs {
+		all = append(all,
+			IndividualProposed{Job: e.First + i, Phase: Import, Model: r.Model, Settings: r.Settings, Seed: r.Seed, Answered: true},
+			SolveCompleted{Job: e.First + i, Outcome: r.Outcome})
+	}
+	return all
 }
 
 // TuningStopped halts a study until it is resumed.
@@ -116,13 +160,15 @@ const (
 	Search   Phase = "search"
 	Witness  Phase = "witness" // run the default to settle a doubtful answer
 	Validate Phase = "validate"
+	Import   Phase = "import"
+	Request  Phase = "request" // answers a SolveRequested, whose ID is the proposal's Why
 )
 
 // IndividualProposed asks for one solve. It holds all that a worker needs.
 type IndividualProposed struct {
 	Job        int            `json:"job"` // from 0, within the study
 	Phase      Phase          `json:"phase"`
-	Why        string         `json:"why,omitempty"`
+	Why        string         `json:"why,omitempty"`       // in validation, the candidate's name
 	Predictor  string         `json:"predictor,omitempty"` // the one that suggested it
 	Model      int            `json:"model"`
 	Name       string         `json:"name"`
@@ -194,15 +240,18 @@ type TrainingRequested struct {
 	ID      string `json:"id"`
 	Learner string `json:"learner"`
 	Solves  int    `json:"solves"`
+	// ChooseFor lists models for which to choose settings one by one.
+	ChooseFor []int `json:"choose_for,omitempty"`
 }
 
 // PredictorTrained answers a TrainingRequested.
 type PredictorTrained struct {
 	TrainingRequested
-	Digest      string         `json:"digest,omitempty"`
-	Suggestions []space.Config `json:"suggestions,omitempty"` // best first
-	Notes       []string       `json:"notes,omitempty"`
-	Failure     string         `json:"failure,omitempty"` // why there is no predictor
+	Digest      string               `json:"digest,omitempty"`
+	Suggestions []space.Config       `json:"suggestions,omitempty"` // best first
+	Choices     map[int]space.Config `json:"choices,omitempty"`     // by model
+	Notes       []string             `json:"notes,omitempty"`
+	Failure     string               `json:"failure,omitempty"` // why there is no predictor
 }
 
 // FinalistChosen ends the search and starts validation.
@@ -235,6 +284,8 @@ type TuningCompleted struct {
 	Settings space.Config `json:"settings"` // what to use: empty under keep-default
 	// Comparisons begins with the best candidate against the default.
 	Comparisons []Comparison `json:"comparisons,omitempty"`
+	// PerModel compares choosing for each model with Settings, if that was tried.
+	PerModel *Comparison `json:"per_model,omitempty"`
 	// Settle is the further solver time that would likely decide an open verdict.
 	Settle float64 `json:"settle,omitempty"`
 }
@@ -263,7 +314,9 @@ func (TuningPlanned) topic() string             { return decision }
 func (ModelExcluded) topic() string             { return decision }
 func (ConfigurationDisqualified) topic() string { return decision }
 func (LeaderChanged) topic() string             { return decision }
-func (TrainingRequested) topic() string         { return decision }
+func (TrainingRequested) topic() string         { return command }
+func (SolveRequested) topic() string            { return command }
+func (SolvesImported) topic() string            { return command }
 func (FinalistChosen) topic() string            { return decision }
 func (TuningCompleted) topic() string           { return decision }
 func (TuningFailed) topic() string              { return decision }

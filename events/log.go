@@ -27,6 +27,9 @@ const (
 type Address struct {
 	Store string // the folder of the embedded store
 	URL   string // of a NATS server or cluster, to use in its place
+	// Files that secure the connection to URL: NATS credentials, the authority that
+	// signed the server's certificate, and a client certificate with its key.
+	Credentials, CA, Cert, Key string
 	// Guest makes the process wait for another to host the embedded store. Daemons
 	// are guests, so that stopping one never stops the server.
 	Guest bool
@@ -63,6 +66,15 @@ func (l *Log) connect(ctx context.Context, at Address) (err error) {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("nats", "error", err) }),
 	}
 	if at.URL != "" {
+		if at.Credentials != "" {
+			options = append(options, nats.UserCredentials(at.Credentials))
+		}
+		if at.CA != "" {
+			options = append(options, nats.RootCAs(at.CA))
+		}
+		if at.Cert != "" {
+			options = append(options, nats.ClientCert(at.Cert, at.Key))
+		}
 		if l.conn, err = nats.Connect(at.URL, options...); err != nil {
 			return fmt.Errorf("cannot reach the NATS server: %w; check --nats, or leave it out to use the embedded store", err)
 		}

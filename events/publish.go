@@ -32,17 +32,22 @@ func (l *Log) Append(ctx context.Context, study string, events ...Event) error {
 }
 
 // Decide extends a study's chain of decisions, all or nothing, provided that its
-// last link is the record at position after. It returns the last position written.
+// last link is the record at position after. It returns that of the new last link.
 func (l *Log) Decide(ctx context.Context, study string, after uint64, events ...Event) (uint64, error) {
 	last, err := l.publish(ctx, study, events, nats.Header{
 		jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(after, 10)},
 		jetstream.ExpectedLastSubjSeqSubjHeader: {subject(study, chain)},
 	})
-	// Answers that tunerd gives itself are in the batch, but not in the chain.
-	for i := len(events) - 1; err == nil && events[i].topic() != decision && events[i].topic() != job; i-- {
-		last--
+	if err != nil {
+		return after, err
 	}
-	return last, err
+	// A batch may also hold events that are no links: answers, and requests for training.
+	for i, event := range slices.Backward(events) {
+		if topic := event.topic(); topic == decision || topic == job {
+			return last - uint64(len(events)-1-i), nil
+		}
+	}
+	return after, nil
 }
 
 // Answer stores a SolveCompleted or a PredictorTrained, unless its request has an answer already.

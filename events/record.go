@@ -51,6 +51,8 @@ var decoders = map[string]func([]byte) (Event, error){
 	"IndividualProposed":        decodeAs[IndividualProposed],
 	"SolveCompleted":            decodeAs[SolveCompleted],
 	"SolveRetried":              decodeAs[SolveRetried],
+	"SolveRequested":            decodeAs[SolveRequested],
+	"SolvesImported":            decodeAs[SolvesImported],
 	"ModelExcluded":             decodeAs[ModelExcluded],
 	"ConfigurationDisqualified": decodeAs[ConfigurationDisqualified],
 	"LeaderChanged":             decodeAs[LeaderChanged],

@@ -32,7 +32,7 @@ func project(tx *sqlx.Tx, batch []events.Record) error {
 		}
 	}
 	for id, t := range p.tallies {
-		p.exec("UPDATE studies SET solves = ?, seconds = ? WHERE id = ?", t.solves, t.seconds, id)
+		p.exec("UPDATE studies SET solves = ?, seconds = ?, measure = ? WHERE id = ?", t.solves, t.seconds, t.measure, id)
 	}
 	p.exec("UPDATE position SET seq = ?, event = ?", last.Seq, identity(last.Data))
 	return p.err
@@ -47,9 +47,9 @@ type projector struct {
 }
 
 type tally struct {
-	conditions run.Conditions
-	solves     int
-	seconds    float64
+	conditions       run.Conditions
+	solves           int
+	seconds, measure float64
 }
 
 // exec reports whether the statement changed a row.
@@ -69,7 +69,6 @@ func (p *projector) exec(query string, args ...any) bool {
 }
 
 func (p *projector) apply(r events.Record) {
-	const move = "UPDATE studies SET state = ? WHERE id = ? AND state = 'running'"
 	switch e := r.Event.(type) {
 	case events.ModelRegistered:
 		p.exec("INSERT INTO models SELECT ?1, coalesce(max(number) + 1, 0), ?2, ?3, ?4 FROM models WHERE study = ?1",
@@ -81,20 +80,37 @@ func (p *projector) apply(r events.Record) {
 		}
 		p.exec("INSERT OR IGNORE INTO studies (id, seq, name, solver, started, state, spec) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			r.Study, r.Seq, e.Name, e.Solver, r.At, state, text(e))
+	case events.SolveRequested:
+		p.exec("UPDATE studies SET requests = requests + 1 WHERE id = ?", r.Study)
+		r.Event = e.Model
+		p.apply(r)
+	case events.SolvesImported:
+		for _, r.Event = range e.Events() {
+			p.apply(r)
+		}
+	case events.ClassPinned:
+		p.exec("UPDATE studies SET class = ? WHERE id = ?", text(e.Class), r.Study)
+	case events.TuningPlanned:
+		p.exec("UPDATE studies SET plan = ? WHERE id = ?", text(e), r.Study)
+	case events.LeaderChanged:
+		p.exec("UPDATE studies SET leader = ? WHERE id = ?", text(e.Settings), r.Study)
 	case events.TuningStopped:
 		state := Interrupted
 		if e.Cancelled {
 			state = Cancelled
 		}
-		p.exec(move, state, r.Study)
+		p.exec("UPDATE studies SET state = ? WHERE id = ? AND state IN ('running', 'interrupted')", state, r.Study)
 	case events.TuningResumed:
 		p.exec("UPDATE studies SET state = 'running', verdict = '' WHERE id = ? AND state != 'imported' AND (? OR state != 'completed')",
 			r.Study, e.More != events.Budget{})
 	case events.TuningCompleted:
-		p.exec("UPDATE studies SET state = ?, verdict = ? WHERE id = ?", Completed, e.Verdict, r.Study)
+		p.exec("UPDATE studies SET state = iif(state = 'imported', state, 'completed'), verdict = ?, result = ? WHERE id = ?", e.Verdict, text(e), r.Study)
 	case events.TuningFailed:
-		p.exec(move, Failed, r.Study)
+		p.exec("UPDATE studies SET state = ? WHERE id = ?", Failed, r.Study)
 	case events.IndividualProposed:
+		if e.Phase == events.Request {
+			p.exec("UPDATE studies SET requests = requests - 1 WHERE id = ?", r.Study)
+		}
 		var fingerprint []byte
 		if !e.Answered {
 			fingerprint = e.Fingerprint()
@@ -106,9 +122,9 @@ func (p *projector) apply(r events.Record) {
 	case events.ConfigurationDisqualified:
 		p.exec("INSERT OR IGNORE INTO disqualified VALUES (?, ?)", r.Study, settings(e.Settings))
 	case events.TrainingRequested:
-		p.exec("INSERT OR IGNORE INTO predictors VALUES (?, ?, ?, ?, NULL)", r.Study, e.ID, e.Learner, e.Solves)
+		p.exec("INSERT OR IGNORE INTO predictors VALUES (?, ?, ?, ?, NULL)", r.Study, e.ID, text(e), e.Solves)
 	case events.PredictorTrained:
-		p.exec("INSERT OR REPLACE INTO predictors VALUES (?, ?, ?, ?, ?)", r.Study, e.ID, e.Learner, e.Solves, text(e))
+		p.exec("INSERT OR REPLACE INTO predictors VALUES (?, ?, ?, ?, ?)", r.Study, e.ID, text(e.TrainingRequested), e.Solves, text(e))
 	case events.Unreadable:
 		slog.Warn("skipping an unreadable event", "position", r.Seq, "subject", r.Subject, "cause", e.Cause)
 		p.exec("INSERT INTO unreadable VALUES (?, ?, ?)", r.Seq, r.Subject, e.Cause)
@@ -117,11 +133,11 @@ func (p *projector) apply(r events.Record) {
 
 func (p *projector) complete(r events.Record, e events.SolveCompleted) {
 	t := p.tally(r.Study)
-	if t == nil || !p.exec("UPDATE solves SET seq = ?, outcome = ? WHERE study = ? AND job = ? AND seq IS NULL", r.Seq, text(e), r.Study, e.Job) {
+	if t == nil || !p.exec("UPDATE solves SET rank = ?, outcome = ? WHERE study = ? AND job = ? AND rank IS NULL", t.solves+1, text(e), r.Study, e.Job) {
 		return
 	}
 	if t.solves++; e.Reused == nil {
-		t.seconds += e.Seconds
+		t.seconds, t.measure = t.seconds+e.Seconds, t.measure+e.Time
 	}
 	if e.Finished() || e.Status == run.Timeout {
 		cost, censored := t.conditions.Cost(e.Outcome)
@@ -132,7 +148,7 @@ func (p *projector) complete(r events.Record, e events.SolveCompleted) {
 func (p *projector) tally(study string) *tally {
 	if p.tallies[study] == nil && p.err == nil {
 		var t tally
-		err := p.tx.QueryRow("SELECT spec -> 'conditions', solves, seconds FROM studies WHERE id = ?", study).Scan(decoded{&t.conditions}, &t.solves, &t.seconds)
+		err := p.tx.QueryRow("SELECT spec -> 'conditions', solves, seconds, measure FROM studies WHERE id = ?", study).Scan(decoded{&t.conditions}, &t.solves, &t.seconds, &t.measure)
 		if err == nil {
 			p.tallies[study] = &t
 		} else if !errors.Is(err, sql.ErrNoRows) {

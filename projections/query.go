@@ -58,14 +58,39 @@ func (db *DB) Study(ctx context.Context, name string) (s Study, err error) {
 
 // Running lists the ids of the studies that want decisions.
 func (db *DB) Running(ctx context.Context) (ids []string, err error) {
-	err = db.reader.SelectContext(ctx, &ids, "SELECT id FROM studies WHERE state = ?", Running)
+	err = db.reader.SelectContext(ctx, &ids, `SELECT id FROM studies WHERE state = 'running' OR requests > 0
+		UNION SELECT study FROM solves INDEXED BY requested_solves WHERE phase = 'request' AND rank IS NULL`)
 	return ids, err
 }
 
-// Spec returns the request that started a study.
-func (db *DB) Spec(ctx context.Context, study string) (spec events.TuningRequested, err error) {
-	err = db.reader.QueryRowContext(ctx, "SELECT spec FROM studies WHERE id = ?", study).Scan(decoded{&spec})
-	return spec, err
+// Details are what a study was asked and what it has settled. Pointers are nil until then.
+type Details struct {
+	Spec      events.TuningRequested
+	Class     *events.Class
+	Plan      *events.TuningPlanned
+	Leader    space.Config
+	Result    *events.TuningCompleted // the latest
+	Rate      float64                 // seconds for a unit of the measure
+	Work      bool                    // whether the solver counted its work
+	Banned    map[string]bool         // keys of the disqualified settings
+	Learnable int                     // how many solves there are up to the last that training would use
+}
+
+// Details returns those of the study with an id.
+func (db *DB) Details(ctx context.Context, study string) (d Details, err error) {
+	var banned []space.Config
+	err = db.reader.QueryRowContext(ctx, `
+		SELECT spec, class, plan, leader, result, iif(measure > 0, seconds / measure, 1),
+			coalesce((SELECT rank FROM training_sets WHERE study = id ORDER BY rank DESC LIMIT 1), 0),
+			coalesce((SELECT outcome ->> 'work' > 0 FROM solves WHERE study = id AND outcome ->> 'status' IN ('optimal', 'feasible', 'timeout') LIMIT 1), FALSE),
+			(SELECT json_group_array(json(settings)) FROM disqualified WHERE study = id)
+		FROM studies WHERE id = ?`, study).
+		Scan(decoded{&d.Spec}, decoded{&d.Class}, decoded{&d.Plan}, decoded{&d.Leader}, decoded{&d.Result}, &d.Rate, &d.Learnable, &d.Work, decoded{&banned})
+	d.Banned = map[string]bool{}
+	for _, settings := range banned {
+		d.Banned[settings.Key()] = true
+	}
+	return d, err
 }
 
 // each calls visit after scanning each row of a query into the same fields.
@@ -88,11 +113,11 @@ func (db *DB) each(ctx context.Context, fields []any, visit func() error, query 
 
 // Solve is a job that has an outcome.
 type Solve struct {
-	Phase    events.Phase
-	Model    string
-	Settings space.Config
-	Seed     int
-	Cap      float64
+	Phase    events.Phase `json:"phase"`
+	Model    string       `json:"instance"`
+	Settings space.Config `json:"settings"`
+	Seed     int          `json:"seed"`
+	Cap      float64      `json:"cap"`
 	events.SolveCompleted
 }
 
@@ -103,7 +128,7 @@ func (db *DB) Solves(ctx context.Context, study string, visit func(Solve) error)
 		func() error { defer func() { s = Solve{} }(); return visit(s) }, `
 		SELECT phase, m.name, settings, seed, cap, outcome
 		FROM solves s JOIN models m ON m.study = s.study AND m.number = s.model
-		WHERE s.study = ? AND seq IS NOT NULL ORDER BY seq`, study)
+		WHERE s.study = ? AND rank IS NOT NULL ORDER BY rank`, study)
 }
 
 // Recall returns a free answer to a proposal from a solve that has been paid for, or nil.
@@ -119,38 +144,42 @@ func (db *DB) Recall(ctx context.Context, p events.IndividualProposed) (answer *
 		}
 		e = events.SolveCompleted{}
 		return nil
-	}, "SELECT study, cap, outcome FROM solves WHERE fingerprint = ? AND seq IS NOT NULL", p.Fingerprint())
+	}, "SELECT study, cap, outcome FROM solves WHERE fingerprint = ? AND rank IS NOT NULL", p.Fingerprint())
 	return answer, err
 }
 
-// Features returns the features of a study's models, by name.
-func (db *DB) Features(ctx context.Context, study string) (map[string]map[string]float64, error) {
-	all := map[string]map[string]float64{}
-	var name string
-	var features map[string]float64
-	err := db.each(ctx, []any{&name, decoded{&features}}, func() error {
-		all[name], features = features, nil
-		return nil
-	}, "SELECT name, features FROM models WHERE study = ?", study)
-	return all, err
+// Model is a study's model.
+type Model struct {
+	Name     string
+	Features map[string]float64
 }
 
-// TrainingSet returns what can be learnt from a study's first solves: not from
-// failures, repeats or disqualified settings. Validation runs are left out, so that
-// no predictor can carry a held-out model into a resumed search.
+// Models lists a study's models, by number.
+func (db *DB) Models(ctx context.Context, study string) (models []Model, err error) {
+	var m Model
+	err = db.each(ctx, []any{&m.Name, decoded{&m.Features}}, func() error {
+		models, m = append(models, m), Model{}
+		return nil
+	}, "SELECT name, features FROM models WHERE study = ? ORDER BY number", study)
+	return models, err
+}
+
+// TrainingSet returns what can be learnt from a study's first solves.
 func (db *DB) TrainingSet(ctx context.Context, study string, solves int) (samples []learn.Sample, err error) {
-	features, err := db.Features(ctx, study)
+	models, err := db.Models(ctx, study)
 	if err != nil {
 		return nil, err
 	}
 	var s learn.Sample
-	err = db.each(ctx, []any{&s.Model, decoded{&s.Config}, &s.Cost, &s.Censored}, func() error {
-		s.Features = features[s.Model]
-		samples, s = append(samples, s), learn.Sample{}
+	var model int
+	err = db.each(ctx, []any{&model, decoded{&s.Config}, &s.Cost, &s.Censored}, func() error {
+		if model >= 0 && model < len(models) {
+			s.Model, s.Features = models[model].Name, models[model].Features
+			samples = append(samples, s)
+		}
+		s = learn.Sample{}
 		return nil
-	}, `SELECT m.name, settings, cost, censored
-		FROM training_sets t JOIN models m ON m.study = t.study AND m.number = t.model
-		WHERE t.study = ? AND rank <= ? AND phase NOT IN ('validate', 'witness') ORDER BY rank`, study, solves)
+	}, "SELECT model, settings, cost, censored FROM training_sets WHERE study = ? AND rank <= ? ORDER BY rank", study, solves)
 	return samples, err
 }
 
@@ -162,7 +191,11 @@ type Training struct {
 
 // Untrained lists the requests that have no answer.
 func (db *DB) Untrained(ctx context.Context) (requests []Training, err error) {
-	err = db.reader.SelectContext(ctx, &requests, "SELECT study, id, learner, solves FROM predictors WHERE answer IS NULL")
+	var t Training
+	err = db.each(ctx, []any{&t.Study, decoded{&t.TrainingRequested}}, func() error {
+		requests, t = append(requests, t), Training{}
+		return nil
+	}, "SELECT study, request FROM predictors WHERE answer IS NULL")
 	return requests, err
 }
 

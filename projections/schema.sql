@@ -14,7 +14,13 @@ CREATE TABLE studies (
 	verdict TEXT NOT NULL DEFAULT '',
 	solves INTEGER NOT NULL DEFAULT 0,
 	seconds REAL NOT NULL DEFAULT 0,
-	spec TEXT NOT NULL
+	measure REAL NOT NULL DEFAULT 0, -- of the same solves as seconds
+	requests INTEGER NOT NULL DEFAULT 0, -- for single solves, that have no job yet
+	spec TEXT NOT NULL,
+	class TEXT NOT NULL DEFAULT 'null',
+	plan TEXT NOT NULL DEFAULT 'null',
+	leader TEXT NOT NULL DEFAULT 'null',
+	result TEXT NOT NULL DEFAULT 'null'
 );
 
 CREATE TABLE models (
@@ -36,7 +42,7 @@ CREATE TABLE solves (
 	seed INTEGER NOT NULL,
 	cap REAL NOT NULL,
 	fingerprint BLOB, -- set where another study could reuse the solve
-	seq INTEGER,
+	rank INTEGER, -- among the study's outcomes, from 1
 	outcome TEXT,
 	PRIMARY KEY (study, job)
 ) WITHOUT ROWID;
@@ -46,7 +52,7 @@ CREATE INDEX solves_by_fingerprint ON solves (fingerprint) WHERE fingerprint IS 
 -- derive their ratings. A failed run has none.
 CREATE TABLE fitness (
 	study TEXT NOT NULL,
-	rank INTEGER NOT NULL, -- among the study's outcomes, from 1
+	rank INTEGER NOT NULL,
 	job INTEGER NOT NULL,
 	cost REAL NOT NULL,
 	censored BOOLEAN NOT NULL,
@@ -54,18 +60,23 @@ CREATE TABLE fitness (
 	PRIMARY KEY (study, rank)
 ) WITHOUT ROWID;
 
+CREATE INDEX requested_solves ON solves (study) WHERE phase = 'request' AND rank IS NULL;
+
 CREATE TABLE disqualified (study TEXT NOT NULL, settings TEXT NOT NULL, PRIMARY KEY (study, settings)) WITHOUT ROWID;
 
+-- Nothing is learnt from failures, repeats or disqualified settings, nor from held-out
+-- models, which a predictor would otherwise carry into a resumed search.
 CREATE VIEW training_sets AS
-SELECT f.study, f.rank, s.phase, s.model, s.settings, f.cost, f.censored
+SELECT f.study, f.rank, s.model, s.settings, f.cost, f.censored
 FROM fitness f JOIN solves s USING (study, job)
-WHERE NOT f.repeat AND (f.study, s.settings) NOT IN (SELECT study, settings FROM disqualified WHERE settings != '{}');
+WHERE NOT f.repeat AND s.phase NOT IN ('validate', 'witness')
+	AND (f.study, s.settings) NOT IN (SELECT study, settings FROM disqualified WHERE settings != '{}');
 
 -- A row is made by the request and completed by the answer.
 CREATE TABLE predictors (
 	study TEXT NOT NULL,
 	id TEXT NOT NULL,
-	learner TEXT NOT NULL,
+	request TEXT NOT NULL,
 	solves INTEGER NOT NULL,
 	answer TEXT,
 	PRIMARY KEY (study, id)

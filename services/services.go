@@ -16,8 +16,9 @@ import (
 
 // Env is what a service works with.
 type Env struct {
-	Log *events.Log
-	DB  *projections.DB // someone else keeps it up to date
+	Log      *events.Log
+	DB       *projections.DB // someone else keeps it up to date
+	Settings Settings
 	// Only names the one study to serve, for a service that is part of a command.
 	Only string
 }

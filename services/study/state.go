@@ -4,10 +4,12 @@ package study
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/space"
 )
 
 // Job is a proposal and, once it has one, its outcome.
@@ -16,6 +18,12 @@ type Job struct {
 	Key    string // of the settings
 	Seq    uint64 // no later than the proposal's position in the log
 	Result *events.SolveCompleted
+}
+
+// Request is a user's wish for one solve.
+type Request struct {
+	events.SolveRequested
+	Number int // of its model
 }
 
 // State is what the log says about one study.
@@ -30,6 +38,8 @@ type State struct {
 	Jobs    []*Job // by number
 	Ended   []*Job // in log order
 	Pending map[int]*Job
+
+	Requests []Request // that have no job yet
 
 	Excluded     map[int]string // why, by model
 	Disqualified []events.ConfigurationDisqualified
@@ -50,6 +60,7 @@ type State struct {
 	used      events.Budget // Wall only up to since
 	since     time.Time     // when the study last began to run
 	latest    time.Time
+	requested int                    // solves that have no outcome yet
 	validated *events.FinalistChosen // whom Rounds belongs to
 }
 
@@ -62,6 +73,9 @@ func New(id string) *State {
 func (s *State) Running() bool {
 	return s.Spec != nil && !s.Spec.Imported && s.Result == nil && s.Failure == "" && s.Stopped == nil
 }
+
+// Active reports whether tunerd has anything to do: the study runs, or a requested solve is open.
+func (s *State) Active() bool { return s.Running() || s.requested > 0 }
 
 // Used is how much of each kind of budget has gone. Runs include those under way.
 func (s *State) Used(now time.Time) events.Budget {
@@ -100,6 +114,14 @@ func (s *State) Apply(r events.Record) bool {
 		s.Models = append(s.Models, e)
 	case events.TuningRequested:
 		s.Spec, s.Budget, s.since, s.latest = &e, e.Budget, r.At, r.At
+	case events.SolveRequested:
+		s.Requests = append(s.Requests, Request{e, len(s.Models)})
+		s.Models = append(s.Models, e.Model)
+		s.requested++
+	case events.SolvesImported:
+		for _, r.Event = range e.Events() {
+			s.Apply(r)
+		}
 	case events.TuningStopped:
 		s.Stopped = &e
 	case events.TuningResumed:
@@ -157,6 +179,8 @@ func (s *State) fits(event events.Event) bool {
 		return s.Pending[e.Job] != nil
 	case events.ModelExcluded:
 		return !unknown(e.Model)
+	case events.TrainingRequested:
+		return s.Spec != nil && !slices.ContainsFunc(s.Trainings, func(t events.TrainingRequested) bool { return t.ID == e.ID })
 	case events.TuningStopped:
 		return s.Running()
 	}
@@ -166,6 +190,10 @@ func (s *State) fits(event events.Event) bool {
 func (s *State) propose(j *Job) {
 	s.Jobs = append(s.Jobs, j)
 	s.Pending[j.Job] = j
+	if j.Phase == events.Request {
+		s.Requests = slices.DeleteFunc(s.Requests, func(r Request) bool { return r.ID == j.Why })
+		return
+	}
 	s.used.Runs++
 	if j.Phase != events.Validate {
 		return
@@ -181,6 +209,8 @@ func (s *State) complete(j *Job, e events.SolveCompleted) {
 	delete(s.Pending, j.Job)
 	s.Ended = append(s.Ended, j)
 	switch {
+	case j.Phase == events.Request:
+		s.requested--
 	case e.Reused == nil:
 		s.used.Seconds += e.Seconds
 	case e.Reused.Study == s.ID:
@@ -219,12 +249,23 @@ func (s *State) Validated() *events.FinalistChosen { return s.validated }
 
 // SameCandidates reports whether two lists hold the same settings in the same order.
 func SameCandidates(a, b []events.Candidate) bool {
-	return slices.EqualFunc(a, b, func(a, b events.Candidate) bool { return a.Settings.Key() == b.Settings.Key() })
+	return slices.EqualFunc(a, b, func(a, b events.Candidate) bool {
+		return maps.Equal(a.Settings, b.Settings) && maps.EqualFunc(a.PerModel, b.PerModel, maps.Equal)
+	})
 }
 
 // Banned reports whether the settings with this key are disqualified.
 func (s *State) Banned(key string) bool {
 	return slices.ContainsFunc(s.Disqualified, func(d events.ConfigurationDisqualified) bool { return d.Settings.Key() == key })
+}
+
+// Sound lists the finalists that have not been disqualified, on any model.
+func (s *State) Sound() []events.Candidate {
+	return slices.DeleteFunc(slices.Clone(s.Finalist.Candidates), func(c events.Candidate) bool {
+		return slices.ContainsFunc(append(slices.Collect(maps.Values(c.PerModel)), c.Settings), func(settings space.Config) bool {
+			return len(settings) > 0 && s.Banned(settings.Key())
+		})
+	})
 }
 
 // Usable leaves the excluded models out of a list.

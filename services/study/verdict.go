@@ -3,7 +3,6 @@ package study
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/miptune/miptune/events"
@@ -37,21 +36,21 @@ func (s *State) alpha() float64 {
 // Alpha is the error rate of the final interval.
 func (s *State) Alpha() float64 { return s.alpha() * (1 - interimLooks*interimShare) }
 
-// Pairs lists the rounds of validation in which both settings have run.
-func (s *State) Pairs(base, other space.Config) []stats.Pair {
-	return s.pairs(s.Rounds, base.Key(), other.Key())
+// Pairs lists the rounds of validation in which both of two candidates have run.
+func (s *State) Pairs(base, other string) []stats.Pair {
+	return s.pairs(s.Rounds, base, other)
 }
 
 func (s *State) pairs(rounds [][]*Job, base, other string) (pairs []stats.Pair) {
 	for _, round := range rounds {
-		side := func(key string) (stats.Run, bool) {
-			i := slices.IndexFunc(round, func(j *Job) bool { return j.Key == key && j.Result != nil })
+		side := func(name string) (stats.Run, bool) {
+			i := slices.IndexFunc(round, func(j *Job) bool { return j.Why == name && j.Result != nil })
 			if i < 0 {
 				return stats.Run{}, false
 			}
 			o := round[i].Result.Outcome
 			// A candidate gains nothing by failing quickly. Nor does it gain by the default's failure.
-			if key != "" && !o.Finished() && o.Status != run.Timeout {
+			if name != Default.Name && !o.Finished() && o.Status != run.Timeout {
 				o.Time = max(o.Time, round[i].Cap)
 			}
 			cost, censored := s.Spec.Conditions.Cost(o)
@@ -77,7 +76,7 @@ func (s *State) Sure() bool {
 		if len(s.Rounds) < size {
 			return false
 		}
-		pairs := s.pairs(s.Rounds[:size], "", s.Finalist.Candidates[0].Settings.Key())
+		pairs := s.pairs(s.Rounds[:size], Default.Name, s.Finalist.Candidates[0].Name)
 		c := stats.Compare(pairs, s.alpha()*interimShare)
 		if len(pairs) == size && (c.Proven() || c.Futile()) {
 			return true
@@ -89,10 +88,29 @@ func (s *State) Sure() bool {
 
 // Conclude gives the result that follows from the validation so far.
 func (s *State) Conclude() events.TuningCompleted {
+	candidates := s.Sound()
+	i := slices.IndexFunc(candidates, func(c events.Candidate) bool { return c.PerModel != nil })
+	if i < 0 {
+		return s.conclude(candidates)
+	}
+	perModel := candidates[i]
+	result := s.conclude(slices.Delete(candidates, i, i+1))
+	overall := Default.Name
+	if result.Verdict == events.Tuned {
+		overall = result.Comparisons[0].Name
+	}
+	result.PerModel = new(s.compare(perModel.Name, overall))
+	return result
+}
+
+func (s *State) compare(name, against string) events.Comparison {
+	return events.Comparison{Name: name, Against: against, Comparison: stats.Compare(s.Pairs(against, name), s.Alpha())}
+}
+
+func (s *State) conclude(candidates []events.Candidate) events.TuningCompleted {
 	result := events.TuningCompleted{Verdict: events.KeepDefault, Settings: space.Config{}}
-	candidates := slices.DeleteFunc(slices.Clone(s.Finalist.Candidates), func(c events.Candidate) bool { return s.Banned(c.Settings.Key()) })
 	switch {
-	case len(candidates) < len(s.Finalist.Candidates) && len(candidates) == 0:
+	case len(s.Sound()) < len(s.Finalist.Candidates) && len(candidates) == 0:
 		result.Reason = "the settings under validation were disqualified"
 		return result
 	case s.Spec.NoValidate:
@@ -106,22 +124,20 @@ func (s *State) Conclude() events.TuningCompleted {
 		return result
 	}
 
-	compare := func(c, against events.Candidate) events.Comparison {
-		return events.Comparison{Name: c.Name, Against: against.Name, Comparison: stats.Compare(s.Pairs(against.Settings, c.Settings), s.Alpha())}
-	}
 	rank := func(c events.Candidate) float64 {
-		if comparison := compare(c, Default); !comparison.Proven() {
-			return math.Exp(-comparison.Speedup) // behind every proven one
+		comparison := s.compare(c.Name, Default.Name)
+		if !comparison.Proven() {
+			return 1 / comparison.Speedup // behind every proven one
 		}
-		return -compare(c, Default).Speedup
+		return -comparison.Speedup
 	}
 	slices.SortStableFunc(candidates, func(a, b events.Candidate) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, c := range candidates {
-		result.Comparisons = append(result.Comparisons, compare(c, Default))
+		result.Comparisons = append(result.Comparisons, s.compare(c.Name, Default.Name))
 	}
 	for i, c := range candidates {
 		for _, rival := range candidates[i+1:] {
-			result.Comparisons = append(result.Comparisons, compare(c, rival))
+			result.Comparisons = append(result.Comparisons, s.compare(c.Name, rival.Name))
 		}
 	}
 
@@ -136,7 +152,7 @@ func (s *State) Conclude() events.TuningCompleted {
 	case best.Futile():
 		result.Reason = "no gain: a speed-up worth having is ruled out"
 	default:
-		result.Reason, result.Settle = s.undecided(best.Comparison, s.Pairs(nil, candidates[0].Settings))
+		result.Reason, result.Settle = s.undecided(best.Comparison, s.Pairs(Default.Name, best.Name))
 	}
 	return result
 }

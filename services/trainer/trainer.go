@@ -24,18 +24,21 @@ func Serve(ctx context.Context, env services.Env) error {
 			tasks = append(tasks, services.Task{Study: request.Study, Name: request.ID, Do: func(ctx context.Context) error {
 				turn <- struct{}{}
 				defer func() { <-turn }()
-				_, err := Train(ctx, env, request)
-				return err
+				answer, err := train(ctx, env, request)
+				if err != nil {
+					return err
+				}
+				return env.Log.Answer(ctx, request.Study, answer)
 			}})
 		}
 		return tasks, err
 	})
 }
 
-// Train answers a request. Data that nothing can be learnt from is an answer too, with a Failure.
-func Train(ctx context.Context, env services.Env, request projections.Training) (events.PredictorTrained, error) {
+// train answers a request. Data that nothing can be learnt from is an answer too, with a Failure.
+func train(ctx context.Context, env services.Env, request projections.Training) (events.PredictorTrained, error) {
 	answer := events.PredictorTrained{TrainingRequested: request.TrainingRequested}
-	spec, err := env.DB.Spec(ctx, request.Study)
+	details, err := env.DB.Details(ctx, request.Study)
 	if err != nil {
 		return answer, err
 	}
@@ -43,13 +46,13 @@ func Train(ctx context.Context, env services.Env, request projections.Training) 
 	if err != nil {
 		return answer, err
 	}
-	predictor, err := learn.Train(ctx, spec.Space, samples, learn.Options{Learner: request.Learner, Seed: spec.Seed})
+	predictor, err := learn.Train(ctx, details.Spec.Space, samples, env.Settings.Learner(request.Learner, details.Spec.Seed))
 	if ctx.Err() != nil {
 		return answer, ctx.Err()
 	}
 	if err != nil {
 		answer.Failure = err.Error()
-		return answer, env.Log.Answer(ctx, request.Study, answer)
+		return answer, nil
 	}
 	blob, err := predictor.MarshalBinary()
 	if err != nil {
@@ -58,13 +61,40 @@ func Train(ctx context.Context, env services.Env, request projections.Training) 
 	if answer.Digest, err = env.Log.PutBytes(ctx, blob); err != nil {
 		return answer, err
 	}
-	answer.Notes, answer.Suggestions = predictor.Notes(), suggest(ctx, predictor, samples)
-	return answer, env.Log.Answer(ctx, request.Study, answer)
+	answer.Notes, answer.Suggestions = predictor.Notes(), Suggest(ctx, predictor, samples)
+	if len(request.ChooseFor) > 0 {
+		models, err := env.DB.Models(ctx, request.Study)
+		if err != nil {
+			return answer, err
+		}
+		answer.Choices = map[int]space.Config{}
+		for number, model := range models {
+			if slices.Contains(request.ChooseFor, number) {
+				answer.Choices[number], _ = Choose(ctx, predictor, model.Features)
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return answer, ctx.Err() // the choices were cut short
+	}
+	return answer, nil
 }
 
-// suggest ranks configurations by their predicted cost over the family: those that
+// Choose gives the settings with the least predicted cost for one model, and whether
+// that is proven. The choice must cost far less than it saves, so it has a deadline.
+func Choose(ctx context.Context, p *learn.Predictor, features map[string]float64) (space.Config, bool) {
+	patience := 80 * time.Millisecond
+	if p.External() {
+		patience = time.Minute
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return p.Best(ctx, features)
+}
+
+// Suggest ranks configurations by their predicted cost over the family: those that
 // are best for some one model, and those that have finished a run most recently.
-func suggest(ctx context.Context, p *learn.Predictor, samples []learn.Sample) []space.Config {
+func Suggest(ctx context.Context, p *learn.Predictor, samples []learn.Sample) []space.Config {
 	const judges, specialists, recent, kept = 8, 3, 100, 5
 	var panel []learn.Sample
 	var configs []space.Config
@@ -83,15 +113,21 @@ func suggest(ctx context.Context, p *learn.Predictor, samples []learn.Sample) []
 		}
 	}
 	for _, judge := range panel[:min(len(panel), specialists)] {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-		best, _ := p.Best(ctx, judge.Features)
-		cancel()
+		best, _ := Choose(ctx, p, judge.Features)
 		nominate(best)
 	}
+	var questions []learn.Sample
 	for _, c := range configs {
 		for _, judge := range panel {
-			costs[c.Key()] += math.Log(p.Predict(judge.Features, c).Cost)
+			questions = append(questions, learn.Sample{Features: judge.Features, Config: c})
 		}
+	}
+	predictions, err := p.PredictAll(ctx, questions)
+	if err != nil {
+		return nil // the predictor stands without suggestions
+	}
+	for i, prediction := range predictions {
+		costs[questions[i].Config.Key()] += math.Log(prediction.Cost)
 	}
 	slices.SortStableFunc(configs, func(a, b space.Config) int { return cmp.Compare(costs[a.Key()], costs[b.Key()]) })
 	return configs[:min(len(configs), kept)]

@@ -24,7 +24,7 @@ const (
 
 // baseline times the default on a few models, and then makes the plan.
 func (t *Tuner) baseline(w World) []events.Event {
-	probes := slices.DeleteFunc(slices.Clone(t.Jobs), func(j *study.Job) bool { return t.Excluded[j.Model] != "" })
+	probes := slices.DeleteFunc(slices.Clone(t.Jobs), func(j *study.Job) bool { return j.Phase != events.Baseline || t.Excluded[j.Model] != "" })
 	answered := slices.ContainsFunc(probes, t.informative)
 	models := t.shuffled(t.Usable(t.timed()))
 	if w.Table != nil {

@@ -25,7 +25,7 @@ func (t *Tuner) search(w World) []events.Event {
 	case waiting && steered:
 		return nil // so that the seed fixes the whole study
 	case !waiting && (w.Table == nil || steered) && len(t.Ended) >= max(firstTraining, 2*trained):
-		return t.train()
+		return one(study.Training(t.Spec.Learner, len(t.Ended)))
 	case t.free(w) <= 0:
 		return nil
 	}
@@ -41,27 +41,34 @@ func (t *Tuner) search(w World) []events.Event {
 			return t.propose(w, events.Search, trial)
 		}
 	}
-	switch {
-	case len(t.Pending) > 0 || waiting && t.kind.Generates:
-		return nil
-	case trained < len(t.Ended):
-		return t.train()
+	last := study.Training(t.Spec.Learner, len(t.Ended))
+	if t.Spec.PerModel {
+		last.ID, last.ChooseFor = last.ID+"-choices", t.Split.Test
 	}
-	return one(t.choose(w, t.finalists()))
+	answer := t.Trained(last.ID)
+	switch {
+	case len(t.Pending) > 0:
+		return nil
+	case !slices.ContainsFunc(t.Trainings, func(r events.TrainingRequested) bool { return r.ID == last.ID }):
+		return one(last)
+	case answer == nil && (t.kind.Generates || t.Spec.PerModel):
+		return nil
+	}
+	finalists := t.finalists()
+	if t.Spec.PerModel && len(answer.Choices) > 0 && t.searchShare() > 0 {
+		finalists = append(finalists, events.Candidate{Name: "per model", PerModel: answer.Choices})
+	}
+	return one(t.choose(w, finalists))
 }
 
 // training tells how many solves the study's own latest training covers, and whether it is still under way.
 func (t *Tuner) training() (solves int, waiting bool) {
 	for _, request := range slices.Backward(t.Trainings) {
-		if request.Learner == t.Spec.Learner {
+		if request.Learner == t.Spec.Learner && request.Solves <= len(t.Ended) {
 			return request.Solves, t.Trained(request.ID) == nil
 		}
 	}
 	return 0, false
-}
-
-func (t *Tuner) train() []events.Event {
-	return one(study.Training(t.Spec.Learner, len(t.Ended)))
 }
 
 func (t *Tuner) finalists() []events.Candidate {

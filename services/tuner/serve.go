@@ -79,7 +79,7 @@ func (d *driver) drive(ctx context.Context) error {
 	survey := time.NewTimer(0)
 	defer survey.Stop()
 	more := make(chan struct{}, 1)
-	for t.Running() {
+	for t.Active() {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)

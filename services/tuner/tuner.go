@@ -93,7 +93,7 @@ func (t *Tuner) started(j *study.Job) {
 	if j.Row > 0 {
 		t.drawn[id]++
 	}
-	if j.Phase == events.Validate || j.Phase == events.Witness && !slices.Contains(t.Split.Train, j.Model) {
+	if j.Phase != events.Search && (j.Phase == events.Validate || t.Split == nil || !slices.Contains(t.Split.Train, j.Model)) {
 		t.round = max(t.round, j.Round)
 		return // the search must never see a held-out model
 	}
@@ -107,7 +107,9 @@ func (t *Tuner) started(j *study.Job) {
 func (t *Tuner) ended(j *study.Job) {
 	o := j.Result.Outcome
 	t.time, t.seconds = t.time+o.Time, t.seconds+o.Seconds
-	t.judge.observe(j)
+	if j.Phase != events.Request {
+		t.judge.observe(j)
+	}
 	if r := t.runs[j.Job]; r != nil {
 		if !o.Finished() && o.Status != run.Timeout {
 			o.Time = max(o.Time, j.Cap) // a quick failure is not a quick solve
@@ -134,6 +136,10 @@ func (t *Tuner) ban(key string) {
 // Next returns the next decision, with its answer if that is known already. It
 // returns nothing if the study must wait. The caller applies what it publishes.
 func (t *Tuner) Next(w World) []events.Event {
+	if len(t.Requests) > 0 && t.Class != nil {
+		r := t.Requests[0]
+		return t.propose(w, events.Request, search.Trial{Model: r.Number, Config: r.Settings, Seed: 1, Cap: r.Cap, Why: r.ID})
+	}
 	if !t.Running() {
 		return nil
 	}
@@ -211,8 +217,12 @@ func (t *Tuner) propose(w World, phase events.Phase, trial search.Trial) []event
 		repeat.Reused, p.Seed, answer = &events.JobRef{Study: t.ID, Job: twin.Job}, twin.Seed, &repeat
 	case w.Table != nil:
 		row := t.row(w, p.Model, p.Settings.Key())
+		if row == nil { // two candidates have the same settings here, and share the last run
+			rows := w.Table.rows[individual{p.Model, p.Settings.Key()}]
+			row = &rows[len(rows)-1]
+		}
 		p.Row, p.Seed, answer = row.Line, row.Seed, &events.SolveCompleted{Outcome: capped(row.Outcome, p)}
-	case phase != events.Validate && w.Recall != nil:
+	case phase != events.Validate && phase != events.Request && w.Recall != nil:
 		answer = w.Recall(p)
 	}
 	if phase == events.Validate {

@@ -29,14 +29,7 @@ func (t *Tuner) validate(w World) []events.Event {
 
 // arms lists the default and the candidates that are still in the running.
 func (t *Tuner) arms() []events.Candidate {
-	arms := []events.Candidate{study.Default}
-	for _, c := range t.Finalist.Candidates {
-		key := c.Settings.Key()
-		if !t.Banned(key) && !slices.ContainsFunc(arms, func(a events.Candidate) bool { return a.Settings.Key() == key }) {
-			arms = append(arms, c)
-		}
-	}
-	return arms
+	return append([]events.Candidate{study.Default}, t.Sound()...)
 }
 
 // missing lists the arms that the latest round still lacks.
@@ -46,7 +39,7 @@ func (t *Tuner) missing() []events.Candidate {
 	}
 	round := t.Rounds[len(t.Rounds)-1]
 	return slices.DeleteFunc(t.arms(), func(arm events.Candidate) bool {
-		return slices.ContainsFunc(round, func(j *study.Job) bool { return j.Key == arm.Settings.Key() })
+		return slices.ContainsFunc(round, func(j *study.Job) bool { return j.Why == arm.Name })
 	})
 }
 
@@ -73,7 +66,7 @@ func (t *Tuner) nextHeat(w World) (search.Trial, bool) {
 		models := t.shuffled(t.Usable(t.Split.Test))
 		if w.Table != nil {
 			models = slices.DeleteFunc(models, func(m int) bool {
-				return slices.ContainsFunc(arms, func(arm events.Candidate) bool { return t.row(w, m, arm.Settings.Key()) == nil })
+				return slices.ContainsFunc(arms, func(arm events.Candidate) bool { return t.row(w, m, arm.On(m).Key()) == nil })
 			})
 		}
 		if len(models) == 0 {
@@ -82,6 +75,6 @@ func (t *Tuner) nextHeat(w World) (search.Trial, bool) {
 		trial.Model = models[len(t.Rounds)%len(models)]
 	}
 	arm := arms[round%len(arms)] // who goes first rotates, so that drift in the machine favours nobody
-	trial.Config, trial.Why = arm.Settings, arm.Name
+	trial.Config, trial.Why = arm.On(trial.Model), arm.Name
 	return trial, true
 }

@@ -42,7 +42,7 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 		defer release()
 		result, err = s.Solve(ctx, solver.Job{
 			Path: path, Model: model, Conditions: job.Conditions, Settings: job.Settings,
-			Seed: job.Seed, Cap: job.Cap, MemoryMB: w.MemoryMB,
+			Seed: job.Seed, Cap: job.Cap, MemoryMB: w.MemoryMB * job.Conditions.Threads,
 		})
 		return err
 	})

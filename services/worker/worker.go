@@ -41,7 +41,7 @@ type Config struct {
 	Solvers  []Solver
 	Slots    int
 	Cores    *Cores         // shared with other workers on this machine; nil for none
-	MemoryMB int            // for each solve; 0 for no limit
+	MemoryMB int            // for each thread of a solve; 0 for no limit
 	Licences map[string]int // the most solves at once by each solver, over all workers that say so
 	Until    time.Time      // take no job that could outlast this; zero for never
 	IdleExit time.Duration  // leave after this long without a job; 0 for never

@@ -1,0 +1,4 @@
+log: bin/miptune serve
+tunerd: bin/tunerd
+trainerd: bin/trainerd
+solverd: bin/solverd

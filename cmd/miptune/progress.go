@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/services/study"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+)
+
+// meter shows progress: a live bar on a terminal, and otherwise a plain line now and then.
+type meter struct {
+	io.Writer // for lines that stay
+	bars      *mpb.Progress
+	bar       *mpb.Bar
+	line      atomic.Pointer[string]
+	printed   time.Time
+	started   time.Time
+}
+
+const meterSteps = 1000
+
+func newMeter() *meter {
+	m := &meter{Writer: os.Stderr, printed: time.Now(), started: time.Now()}
+	m.line.Store(new(""))
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		m.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(16))
+		m.bar = m.bars.AddBar(meterSteps+1, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *m.line.Load() })))
+		m.Writer = m.bars
+	}
+	return m
+}
+
+func (m *meter) show(share float64, line string) {
+	if m.line.Store(&line); m.bar != nil {
+		m.bar.SetCurrent(int64(min(share, 1) * meterSteps))
+	} else if time.Since(m.printed) > 5*time.Second+time.Since(m.started)/20 {
+		m.printed = time.Now()
+		fmt.Fprintln(m, line)
+	}
+}
+
+func (m *meter) close() {
+	if m.bar != nil {
+		m.bar.Abort(true)
+		m.bars.Wait()
+	}
+}
+
+// showProgress follows a study until it stops running.
+func showProgress(ctx context.Context, log *events.Log, s *study.State, position uint64) error {
+	m := newMeter()
+	defer m.close()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	batches := make(chan []events.Record)
+	go func() {
+		cancel(log.Follow(ctx, s.ID, position, func(batch []events.Record) error {
+			select {
+			case batches <- batch:
+			case <-ctx.Done():
+			}
+			return nil
+		}))
+	}()
+	describeTerms(m, s)
+	if s.Plan != nil {
+		describePlan(m, s)
+	}
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	began, before, told := time.Now(), s.Progress(time.Now()), false
+	for quiet := 0; s.Running(); {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-tick.C:
+			if quiet++; quiet%3 == 0 && !told {
+				members, _ := log.Members(ctx) // only advice is lost
+				if waiting := waitingFor(members, s.ID, *s.Spec, s.Class); waiting != "" {
+					told = true
+					fmt.Fprintf(m, "The study is %s.\n", waiting)
+				}
+			}
+		case batch := <-batches:
+			for _, r := range batch {
+				if s.Apply(r) {
+					announce(m, s, r.Event)
+				}
+			}
+			quiet = 0
+		}
+		share := s.Progress(time.Now())
+		line := progressLine(s, share)
+		if gained := share - before; gained > 0.02 && s.Plan != nil {
+			line += fmt.Sprintf(", %s left", span(time.Since(began).Seconds()*max(0, 1-share)/gained))
+		}
+		m.show(share, line)
+	}
+	return nil
+}
+
+func progressLine(s *study.State, share float64) string {
+	phase, best := "searching", "best so far: default"
+	switch {
+	case s.Plan == nil:
+		return fmt.Sprintf("timing the default: %s", count(len(s.Ended), "solve"))
+	case s.Finalist != nil:
+		phase = "validating"
+	}
+	switch {
+	case len(s.Spec.Compare) > 0:
+		best = count(len(s.Rounds), "round")
+	case s.Leader.Speedup > 0 && len(s.Leader.Settings) > 0:
+		best = fmt.Sprintf("best so far ~%.2f×", s.Leader.Speedup)
+	case len(s.Leader.Settings) > 0:
+		best = "best so far: " + count(len(s.Leader.Settings), "change")
+	}
+	return fmt.Sprintf("%s: %s, %.0f%% of budget, %s", phase, count(len(s.Ended), "solve"), 100*share, best)
+}
+
+func announce(w io.Writer, s *study.State, event events.Event) {
+	switch e := event.(type) {
+	case events.TuningPlanned:
+		describePlan(w, s)
+	case events.ModelExcluded:
+		if s.Plan != nil || len(s.Usable(s.Split.Train)) > 0 { // otherwise it is the error that ends the study
+			fmt.Fprintf(w, "Left out: %s.\n", e.Reason)
+		}
+	case events.ConfigurationDisqualified:
+		fmt.Fprintf(w, "Disqualified %s: %s.\n", describeSettings(e.Settings), e.Reason)
+	}
+}
+
+func describeTerms(w io.Writer, s *study.State) {
+	spec, c := s.Spec, s.Spec.Conditions
+	if spec.Table != "" {
+		fmt.Fprintf(w, "Study %s: recorded runs of %s, %s.\n", spec.Name, count(len(s.Models), "model"), count(len(spec.Space.Parameters), "parameter"))
+		return
+	}
+	goal := map[run.Objective]string{run.Time: "time to solve", run.Gap: "gap at the cutoff", run.First: "time to a first solution"}[c.Objective]
+	fmt.Fprintf(w, "Study %s: %s on %s, %s.\nMinimising the %s, with gap %g and %s in every run.\n",
+		spec.Name, spec.Solver, count(len(s.Models), "model"), count(len(spec.Space.Parameters), "parameter"), goal, c.Gap, count(c.Threads, "thread"))
+}
+
+func describePlan(w io.Writer, s *study.State) {
+	p := s.Plan
+	lines := []string{
+		"Plan",
+		fmt.Sprintf("  split     %d to search on, %d to validate on; %s", len(s.Split.Train), len(s.Split.Test), s.Split.Rule),
+		fmt.Sprintf("  budget    %s; a default solve takes about %s, and the cutoff is %s", describeBudget(s.Budget), span(p.Typical), span(p.Cutoff)),
+	}
+	if p.Wall > 0 && len(s.Earlier) == 0 {
+		lines = append(lines, fmt.Sprintf("  duration  about %s on %s", span(p.Wall), count(p.Slots, "worker")))
+	}
+	switch {
+	case s.Spec.NoValidate || len(s.Earlier) > 0:
+	case p.Gain == 0 || p.Gain > 10:
+		lines = append(lines, "  proof     too few runs or models to prove any likely gain; give more of either")
+	default:
+		lines = append(lines, fmt.Sprintf("  proof     the smallest gain that this can prove is about %.2f×", p.Gain))
+	}
+	fmt.Fprintln(w, strings.Join(lines, "\n"))
+}

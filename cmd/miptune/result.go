@@ -1,0 +1,192 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/internal/solver"
+	"github.com/miptune/miptune/internal/space"
+	"github.com/miptune/miptune/services/study"
+)
+
+// result is what tune, compare, demo and resume print.
+type result struct {
+	Study         string                             `json:"study"`
+	Solver        *events.Class                      `json:"solver,omitempty"`
+	Verdict       events.Verdict                     `json:"verdict"`
+	Reason        string                             `json:"reason"`
+	Configuration space.Config                       `json:"configuration"`
+	Speedup       *float64                           `json:"speedup"`
+	Interval      *[2]float64                        `json:"interval"`
+	Solves        int                                `json:"solves"`
+	SolverSeconds float64                            `json:"solver_seconds"`
+	Payback       int                                `json:"payback_solves,omitempty"`
+	Settle        float64                            `json:"settle_seconds,omitempty"`
+	Finalists     []events.Candidate                 `json:"finalists,omitempty"`
+	Comparisons   []events.Comparison                `json:"comparisons,omitempty"`
+	PerModel      *events.Comparison                 `json:"per_model,omitempty"`
+	Disqualified  []events.ConfigurationDisqualified `json:"disqualified,omitempty"`
+	Excluded      []string                           `json:"excluded,omitempty"`
+	Options       string                             `json:"options_file,omitempty"`
+	Code          string                             `json:"code,omitempty"`
+}
+
+func resultOf(s *study.State) result {
+	done := s.Result
+	r := result{
+		Study: s.Spec.Name, Solver: s.Class, Verdict: done.Verdict, Reason: done.Reason, Configuration: done.Settings,
+		Solves: len(s.Ended), SolverSeconds: s.Used(time.Now()).Seconds, Settle: done.Settle,
+		Comparisons: done.Comparisons, PerModel: done.PerModel, Disqualified: s.Disqualified,
+		Excluded: slices.Sorted(maps.Values(s.Excluded)),
+	}
+	if s.Finalist != nil {
+		r.Finalists = s.Finalist.Candidates
+	}
+	switch {
+	case len(done.Comparisons) > 0 && done.Comparisons[0].Pairs > 0:
+		best := done.Comparisons[0]
+		r.Speedup, r.Interval = &best.Speedup, best.Interval
+		if saved := (best.Base.Seconds - best.Other.Seconds) / float64(best.Pairs); done.Verdict == events.Tuned && saved > 0 && s.Spec.Conditions.Objective != run.Gap {
+			r.Payback = int(math.Ceil(r.SolverSeconds / saved))
+		}
+	case done.Verdict == events.KeepDefault:
+		r.Speedup, r.Interval = new(1.0), &[2]float64{1, 1} // of the default against itself
+	}
+	return r
+}
+
+func (a *app) showResult(s *study.State, t attendance) (err error) {
+	r, spec := resultOf(s), s.Spec
+	if t.out != "" || spec.Solver != "" && r.Verdict != events.KeepDefault {
+		if r.Options = t.out; t.out == "" {
+			r.Options = filepath.Join(a.Store, "results", s.ID+filepath.Ext(solver.OptionsName(spec.Solver)))
+		}
+		if err := writeOptions(r.Options, *spec, r.Configuration); err != nil {
+			return fmt.Errorf("%w\nThe result is kept. To write it elsewhere:\n  %s --out FILE", err, a.commandLine("resume", spec.Name))
+		}
+	}
+	if t.frontEnd != "" {
+		if r.Code, err = solver.Snippet(t.frontEnd, spec.Solver, spec.Conditions, r.Configuration); err != nil {
+			note("%v", err) // the result matters more
+		}
+	}
+	return a.print(r, func(w io.Writer) {
+		r.describeVerdict(w, s)
+		describeChanges(w, spec.Space, r.Configuration)
+		if r.Options != "" && spec.Solver != "" && r.Verdict != events.KeepDefault {
+			fmt.Fprintf(w, "\nTo use it\n  %s\n", solver.Usage(spec.Solver, r.Options, cmp.Or(t.example, s.Models[0].Name)))
+		}
+		if r.Code != "" {
+			fmt.Fprintf(w, "\n%s\n", r.Code)
+		}
+		fmt.Fprintf(w, "\nStudy %s took %s and %s of solver time.", r.Study, count(r.Solves, "solve"), span(r.SolverSeconds))
+		if r.Payback > 0 {
+			fmt.Fprintf(w, " That is paid back after %s.", count(r.Payback, "solve"))
+		}
+		fmt.Fprintln(w)
+		r.describeFaults(w)
+		if r.Settle > 0 {
+			fmt.Fprintf(w, "More validation would likely settle it:\n  %s\n", a.commandLine("resume", r.Study, "--budget", span(math.Ceil(r.Settle))))
+		}
+	})
+}
+
+// writeOptions writes the solver's own options file, or plain name=value lines for recorded runs of no named solver.
+func writeOptions(path string, spec events.TuningRequested, settings space.Config) error {
+	var text bytes.Buffer
+	if spec.Solver == "" {
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			fmt.Fprintf(&text, "%s=%s\n", name, settings[name])
+		}
+	} else if err := solver.WriteOptions(&text, spec.Solver, spec.Conditions, settings); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text.Bytes(), 0o666)
+}
+
+func (r result) describeVerdict(w io.Writer, s *study.State) {
+	better := "faster"
+	if s.Spec.Conditions.Objective == run.Gap {
+		better = "smaller gap"
+	}
+	switch r.Verdict {
+	case events.Tuned:
+		fmt.Fprintf(w, "\nTuned: %.2f× %s than the default%s.\n", *r.Speedup, better, describeInterval(r.Interval))
+	case events.KeepDefault:
+		fmt.Fprintf(w, "\nKeep the default; %s.\n", r.Reason)
+	default:
+		fmt.Fprintf(w, "\nUnvalidated, since %s. The gain is not proven.\n", r.Reason)
+	}
+	if len(r.Comparisons) > 0 && r.Comparisons[0].Pairs > 0 {
+		best := r.Comparisons[0]
+		where := count(best.Models, "held-out model")
+		switch {
+		case best.Models == 1:
+			where = s.Rounds[0][0].Name + ", and it holds for that model only"
+		case len(s.Split.Train) == 0 || slices.Equal(s.Split.Train, s.Split.Test):
+			where = count(best.Models, "model")
+		}
+		fmt.Fprintf(w, "Measured in %s with fresh seeds on %s.\n\n  \ttotal time\ttimeouts\tgain\n", count(best.Pairs, "pair"), where)
+		fmt.Fprintf(w, "  default\t%s\t%d\t\n", span(best.Base.Seconds), best.Base.Timeouts)
+	}
+	comparisons := r.Comparisons
+	if r.PerModel != nil {
+		comparisons = append(slices.Clip(comparisons), *r.PerModel)
+	}
+	for _, c := range comparisons {
+		name := c.Name
+		if c.Against != study.Default.Name {
+			name += " against " + c.Against
+		}
+		if c.Pairs > 0 {
+			fmt.Fprintf(w, "  %s\t%s\t%d\t%.2f×%s\n", name, span(c.Other.Seconds), c.Other.Timeouts, c.Speedup, describeInterval(c.Interval))
+		}
+	}
+	if s.Class != nil {
+		fmt.Fprintf(w, "  (%s)\n", s.Class)
+	}
+}
+
+func describeInterval(interval *[2]float64) string {
+	if interval == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (95%% interval %.2f× to %.3g×)", interval[0], interval[1])
+}
+
+func describeChanges(w io.Writer, s *space.Space, c space.Config) {
+	if len(c) > 0 {
+		fmt.Fprintf(w, "\nChange\n")
+	}
+	for _, p := range s.Parameters {
+		if value, changed := c[p.Name]; changed {
+			fmt.Fprintf(w, "  %s\t%s → %s\t%s\n", p.Name, p.Default, value, p.Help)
+		}
+	}
+}
+
+func (r result) describeFaults(w io.Writer) {
+	const shown = 3 // the rest are in --json
+	for _, d := range r.Disqualified[:min(shown, len(r.Disqualified))] {
+		fmt.Fprintf(w, "Disqualified %s: %s.\n", describeSettings(d.Settings), d.Reason)
+	}
+	for _, reason := range r.Excluded[:min(shown, len(r.Excluded))] {
+		fmt.Fprintf(w, "Left out: %s.\n", reason)
+	}
+	if more := max(0, len(r.Disqualified)-shown) + max(0, len(r.Excluded)-shown); more > 0 {
+		fmt.Fprintf(w, "--json lists %d more.\n", more)
+	}
+}

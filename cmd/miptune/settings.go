@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/miptune/miptune/internal/solver"
+	"github.com/miptune/miptune/internal/space"
+	"github.com/spf13/pflag"
+)
+
+// settingsFlags say which parameters are tuned, and from what baseline.
+type settingsFlags struct {
+	spaceFile, base string
+	fix             map[string]string
+	without, add    []string
+}
+
+func (s *settingsFlags) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&s.spaceFile, "space", "", "`file` of the parameters to tune, in place of the built-in space")
+	flags.StringToStringVar(&s.fix, "fix", nil, "keep a parameter at a value, as `name=value`")
+	flags.StringSliceVar(&s.without, "without", nil, "leave the `parameter` of this name alone")
+	flags.StringArrayVar(&s.add, "add", nil, "also tune a parameter, given as a `line` of PCS")
+}
+
+// readSpace reads a space file, or takes one of the solver's own by its name.
+func readSpace(path, solverName string) (s *space.Space, builtIn bool, err error) {
+	if s, ok := solver.NamedSpace(solverName, path); ok {
+		return s, true, nil
+	}
+	text, err := readText(path)
+	if err != nil {
+		return nil, false, err
+	}
+	s, err = space.Parse(path, text)
+	return s, false, err
+}
+
+// readOptions reads one of the solver's own settings files. Its gap and threads
+// become the study's, unless flags give them.
+func (r *request) readOptions(path string) (space.Config, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	options, err := solver.ReadOptions(r.Solver, path, text)
+	if err != nil {
+		return nil, err
+	}
+	settings, gap, threads, err := solver.Split(r.Solver, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if gap != nil && !r.flags.Changed("gap") {
+		r.Conditions.Gap = *gap
+	}
+	if threads > 0 && !r.flags.Changed("threads") {
+		r.Conditions.Threads = threads
+	}
+	return settings, nil
+}
+
+func (r *request) readBase() (err error) {
+	if !r.flags.Changed("gap") {
+		r.Conditions.Gap = solver.DefaultGap(r.Solver)
+	}
+	if r.Conditions.Base = (space.Config{}); r.base != "" {
+		r.Conditions.Base, err = r.readOptions(r.base)
+	}
+	return err
+}
+
+// tunedSpace settles the parameters to tune. Their defaults are the baseline, so
+// any that is not the solver's own goes into the conditions of every run.
+func (r *request) tunedSpace(ctx context.Context, lp bool) error {
+	s, err := solver.Space(r.Solver, lp)
+	builtIn := true
+	if r.spaceFile != "" {
+		s, builtIn, err = readSpace(r.spaceFile, r.Solver)
+	}
+	if err != nil {
+		return err
+	}
+	var added []space.Parameter
+	if len(r.add) > 0 {
+		extra, err := space.Parse("--add", []byte(strings.Join(r.add, "\n")))
+		if err != nil {
+			return err
+		}
+		added = extra.Parameters
+	}
+	own := added
+	if !builtIn {
+		own = append(own, s.Parameters...)
+	}
+	base := r.Conditions.Base
+	maps.Copy(base, r.fix)
+	if err := solver.Allowed(r.Solver, r.fix); err != nil {
+		return fmt.Errorf("--fix: %w", err)
+	}
+	isOwn := map[string]bool{}
+	for _, p := range own {
+		for _, value := range p.Levels() {
+			if err := solver.Allowed(r.Solver, space.Config{p.Name: value}); err != nil {
+				return fmt.Errorf("%s: %w", cmp.Or(r.spaceFile, "--add"), err)
+			}
+		}
+		if isOwn[p.Name] = true; base[p.Name] == "" {
+			base[p.Name] = p.Default
+		}
+	}
+	if s, err = s.Edit(nil, nil, added); err != nil {
+		return err
+	}
+
+	dropped, defaults := r.without, space.Config{}
+	if r.local != nil {
+		lacking, err := r.local.Lacks(ctx, s)
+		if err != nil {
+			return err
+		}
+		for _, name := range lacking {
+			if isOwn[name] {
+				return fmt.Errorf("%s %s has no parameter %q; check its spelling against `miptune space --solver %[1]s`", r.Solver, r.local.Version, name)
+			}
+			note("%s %s has no %s, so that is not tuned.", r.Solver, r.local.Version, name)
+		}
+		dropped = append(dropped, lacking...)
+	}
+	for name, value := range base {
+		if _, tuned := s.Parameter(name); tuned {
+			if defaults[name] = value; r.fix[name] != "" {
+				dropped = append(dropped, name)
+			}
+		}
+	}
+	r.Space, err = s.Edit(defaults, dropped, nil)
+	return err
+}

@@ -17,7 +17,17 @@ from sklearn import ensemble, linear_model, pipeline, preprocessing  # type: ign
 
 TEST_RUNS = 5000
 FINISHED = {"optimal", "solved", "feasible"}
-RESULTS = {"instance", "seed", "seconds", "status", "id", "objective", "bound", "host", "work"}
+RESULTS = {
+    "instance",
+    "seed",
+    "seconds",
+    "status",
+    "id",
+    "objective",
+    "bound",
+    "host",
+    "work",
+}
 
 
 def read_runs(path: Path) -> pd.DataFrame:
@@ -63,7 +73,9 @@ def miptune(
         "Test": samples(test),
     }
     answer = subprocess.check_output(
-        ["go", "run", "./predict"], input=json.dumps(trial).encode(), cwd=Path(__file__).parent
+        ["go", "run", "./predict"],
+        input=json.dumps(trial).encode(),
+        cwd=Path(__file__).parent,
     )
     return pd.DataFrame(json.loads(answer), index=test.index)
 
@@ -80,7 +92,9 @@ def scikit(
         "extra trees": ensemble.ExtraTreesRegressor(random_state=0),
         "boosting": ensemble.GradientBoostingRegressor(random_state=0),
         "histogram boosting": ensemble.HistGradientBoostingRegressor(random_state=0),
-        "ridge": pipeline.make_pipeline(preprocessing.StandardScaler(), linear_model.Ridge()),
+        "ridge": pipeline.make_pipeline(
+            preprocessing.StandardScaler(), linear_model.Ridge()
+        ),
     }
     for name, regressor in regressors.items():
         regressor.fit(x[: len(train)], np.log10(train["seconds"]))
@@ -105,24 +119,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", type=Path, help="a runs table")
     parser.add_argument("features", type=Path, help="a features table")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[125, 250, 500, 1000, 2000, 8000])
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=[125, 250, 500, 1000, 2000, 8000]
+    )
     parser.add_argument("--learners", nargs="+", default=["auto"])
     parser.add_argument("--splits", type=int, default=3)
     args = parser.parse_args()
 
     runs = read_runs(args.runs)
     instances = runs["instance"].unique()
-    features = pd.read_csv(args.features, index_col=0, converters={0: str}).reindex(instances)
+    features = pd.read_csv(args.features, index_col=0, converters={0: str}).reindex(
+        instances
+    )
     results = []
     for split in range(args.splits):
-        seen = runs["instance"].isin(pd.Series(instances).sample(frac=0.5, random_state=split))
+        seen = runs["instance"].isin(
+            pd.Series(instances).sample(frac=0.5, random_state=split)
+        )
         pool = runs[seen].sample(frac=1, random_state=split)
         test = runs[~seen].sample(frac=1, random_state=split).head(TEST_RUNS)
         for size in (size for size in args.sizes if size <= len(pool)):
             for name, score in scores(args.learners, pool.head(size), test, features):
                 results.append({"learner": name, "training runs": size, "score": score})
     table = pd.DataFrame(results).pivot_table("score", "learner", "training runs")
-    print(table.round(3).to_string())
+    print(table.to_string(float_format="{:.3f}".format))
 
 
 if __name__ == "__main__":

@@ -98,10 +98,7 @@ func (m *ann) fit(ctx context.Context, d *dataset, random *rand.Rand) error {
 }
 
 func (m *ann) step(l lesson, hidden []float64) {
-	clear(hidden)
-	for _, t := range l.terms {
-		floats.AddScaled(hidden, t.read, t.weights)
-	}
+	gather(hidden, l.terms)
 	activate(hidden)
 	// A step that would overshoot the target is shortened, so training cannot diverge.
 	step := (l.y - m.Bias - floats.Dot(m.Output, hidden)) * min(l.rate, 1/(1+floats.Dot(hidden, hidden)))
@@ -111,8 +108,44 @@ func (m *ann) step(l lesson, hidden []float64) {
 		hidden[k] = step * output[k] * h * (1 - h)
 		output[k] += step * h
 	}
-	for _, t := range l.terms {
-		floats.AddScaled(t.weights, t.write, hidden)
+	scatter(hidden, l.terms)
+}
+
+// gather sets sums to the sum of the terms' weights times read. Like scatter, it
+// holds four units at a time in registers: the rows are too short for BLAS to pay.
+func gather(sums []float64, terms []term) {
+	k := 0
+	for ; k+4 <= len(sums); k += 4 {
+		var a, b, c, d float64
+		for i := range terms {
+			w, x := (*[4]float64)(terms[i].weights[k:k+4]), terms[i].read
+			a, b, c, d = a+x*w[0], b+x*w[1], c+x*w[2], d+x*w[3]
+		}
+		sums[k], sums[k+1], sums[k+2], sums[k+3] = a, b, c, d
+	}
+	for ; k < len(sums); k++ {
+		var a float64
+		for i := range terms {
+			a += terms[i].read * terms[i].weights[k]
+		}
+		sums[k] = a
+	}
+}
+
+// scatter adds steps times write to each term's weights.
+func scatter(steps []float64, terms []term) {
+	k := 0
+	for ; k+4 <= len(steps); k += 4 {
+		a, b, c, d := steps[k], steps[k+1], steps[k+2], steps[k+3]
+		for i := range terms {
+			w, x := (*[4]float64)(terms[i].weights[k:k+4]), terms[i].write
+			w[0], w[1], w[2], w[3] = w[0]+x*a, w[1]+x*b, w[2]+x*c, w[3]+x*d
+		}
+	}
+	for ; k < len(steps); k++ {
+		for i := range terms {
+			terms[i].weights[k] += terms[i].write * steps[k]
+		}
 	}
 }
 

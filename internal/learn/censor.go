@@ -19,7 +19,7 @@ type censorAware interface{ takesCensored() }
 // a flexible learner would only echo a row's own cap.
 func impute(ctx context.Context, m method, d *dataset, random *rand.Rand) (*dataset, error) {
 	const rounds = 3
-	if _, ok := m.new().(censorAware); ok || !slices.ContainsFunc(d.rows, func(r row) bool { return r.censored }) {
+	if _, ok := m.new().(censorAware); ok || len(d.rows) < 2 || !slices.ContainsFunc(d.rows, func(r row) bool { return r.censored }) {
 		return d, nil
 	}
 	filled := *d

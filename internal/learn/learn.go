@@ -56,13 +56,13 @@ type method struct {
 }
 
 var methods = []method{
-	{"auto", 10_000, func() learner { return new(auto) }},
+	{"auto", 8000, func() learner { return new(auto) }},
 	{"ann", 20_000, func() learner { return new(ann) }},
 	{"ridge", 100_000, func() learner { return new(ridge) }},
 	{"gpr", 100_000, func() learner { return new(gpr) }},
 	{"tree", 100_000, func() learner { return new(tree) }},
 	{"forest", 20_000, func() learner { return new(forest) }},
-	{"svr", 20_000, func() learner { return new(svr) }},
+	{"svr", 3000, func() learner { return new(svr) }},
 }
 
 // Names lists the learners, the default first.

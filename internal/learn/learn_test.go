@@ -150,6 +150,23 @@ func TestAwkwardSamplesStillGiveNumbers(t *testing.T) {
 	})
 }
 
+func TestLopsidedFoldsStillGiveNumbers(t *testing.T) {
+	samples := edited(draw(1, MinSamples, 1), func(i int, s *Sample) {
+		if i == 0 {
+			s.Model, s.Censored = "lone", true
+		}
+	})
+	forEachLearner(t, func(t *testing.T, o Options) {
+		for _, sp := range []*space.Space{small, must(space.New(nil))} {
+			p := must(Load(must(must(Train(t.Context(), sp, samples, o)).MarshalBinary())))
+			judge(t, p, samples)
+			if rmse := must(CrossValidate(t.Context(), sp, samples, o)); !finite(rmse) {
+				t.Errorf("error %v", rmse)
+			}
+		}
+	})
+}
+
 func TestTrainRefuses(t *testing.T) {
 	samples := draw(4, 3, 1)
 	for want, c := range map[string]struct {

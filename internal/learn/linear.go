@@ -108,9 +108,8 @@ func normalEquations(d *dataset, ins inputs) (gram symmetric, moments, sums []fl
 	return gram, moments, sums, mean
 }
 
-// symmetric is a square matrix of which only the lower triangle is used. It calls
-// LAPACK directly because package mat would spread a large factorisation over every
-// core, and disturb the solves that are being timed there.
+// symmetric is a square matrix of which only the lower triangle is used. Package
+// mat would spread its work over every core, and disturb the solves timed there.
 type symmetric struct {
 	n    int
 	data []float64
@@ -143,7 +142,21 @@ func (s symmetric) solve(b []float64) ([]float64, error) {
 
 // invert turns the factor that solve left into the inverse of the matrix.
 func (s symmetric) invert() {
-	if s.n > 0 {
-		gonum.Implementation{}.Dpotri(blas.Lower, s.n, s.data, s.n)
+	sum := make([]float64, s.n)
+	for i := range s.n { // L⁻¹
+		row := s.row(i)
+		clear(sum)
+		sum[i] = 1
+		for k, v := range row[:i] {
+			floats.AddScaled(sum[:k+1], -v, s.row(k))
+		}
+		floats.ScaleTo(row, 1/row[i], sum[:i+1])
+	}
+	for i := range s.n { // L⁻ᵀL⁻¹
+		row := s.row(i)
+		floats.Scale(row[i], row)
+		for k := i + 1; k < s.n; k++ {
+			floats.AddScaled(row, s.row(k)[i], s.row(k)[:i+1])
+		}
 	}
 }

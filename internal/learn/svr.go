@@ -20,7 +20,6 @@ type svr struct {
 }
 
 const (
-	svrLimit     = 3000 // rows in the kernel matrix
 	svrC         = 1
 	svrEpsilon   = 0.05 // of the target's standard deviation
 	svrTolerance = 1e-3
@@ -30,8 +29,7 @@ func (m *svr) fit(ctx context.Context, d *dataset, random *rand.Rand) error {
 	if d.paper {
 		return m.fitLinear(ctx, d, random)
 	}
-	d.noteSubset("svr's kernel", svrLimit, len(d.rows))
-	rows := subset(d.rows, svrLimit, random)
+	rows := d.rows
 	weights := balance(d.layout, rows)
 	c := newSupport(d.layout, rows, weights).compare(len(rows), true)
 	k := &gramKernel{gram: make([][]float64, len(rows)), values: make([]float64, len(rows))}

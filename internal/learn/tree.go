@@ -2,6 +2,8 @@ package learn
 
 import (
 	"context"
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -16,11 +18,38 @@ type tree struct{ Nodes []node }
 // A node is a leaf that predicts Value if Next is 0. Otherwise its children start
 // at Next: one for each category, or one below Value and one from Value up.
 type node struct {
-	_        struct{} `cbor:",toarray"`
 	Value    float64
 	Next     int32
 	Column   int32
 	Category bool
+}
+
+const nodeBytes = 16
+
+// MarshalBinary packs the nodes: reflection over a forest's would take longer than
+// any use of it.
+func (t tree) MarshalBinary() ([]byte, error) {
+	b := make([]byte, 0, nodeBytes*len(t.Nodes))
+	for _, n := range t.Nodes {
+		column := uint32(n.Column) << 1
+		if n.Category {
+			column++
+		}
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(n.Value))
+		b = binary.LittleEndian.AppendUint32(b, uint32(n.Next))
+		b = binary.LittleEndian.AppendUint32(b, column)
+	}
+	return b, nil
+}
+
+// UnmarshalBinary unpacks the nodes, and leaves it to valid to check them.
+func (t *tree) UnmarshalBinary(b []byte) error {
+	t.Nodes = make([]node, len(b)/nodeBytes)
+	for i := range t.Nodes {
+		value, next, column := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint32(b[8:]), binary.LittleEndian.Uint32(b[12:])
+		t.Nodes[i], b = node{math.Float64frombits(value), int32(next), int32(column >> 1), column&1 == 1}, b[nodeBytes:]
+	}
+	return nil
 }
 
 func (t *tree) fit(_ context.Context, d *dataset, random *rand.Rand) error {
@@ -52,10 +81,13 @@ func (n *node) branch(v float64) int {
 
 func (t *tree) valid(l layout) bool {
 	for i, n := range t.Nodes {
+		if !finite(n.Value) {
+			return false
+		}
 		if n.Next == 0 {
 			continue
 		}
-		if n.Column < 0 || int(n.Column) >= len(l.categories) || n.Category != (l.categories[n.Column] > 0) ||
+		if int(n.Column) >= len(l.categories) || n.Category != (l.categories[n.Column] > 0) ||
 			int(n.Next) <= i || int(n.Next)+max(2, l.categories[n.Column]) > len(t.Nodes) {
 			return false
 		}

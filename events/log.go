@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,6 +77,9 @@ func (l *Log) connect(ctx context.Context, at Address) (err error) {
 			options = append(options, nats.ClientCert(at.Cert, at.Key))
 		}
 		if l.conn, err = nats.Connect(at.URL, options...); err != nil {
+			if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
+				err = errors.New("its URL is not of the form nats://host:port")
+			}
 			return fmt.Errorf("cannot reach the NATS server: %w; check --nats, or leave it out to use the embedded store", err)
 		}
 		return nil

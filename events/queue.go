@@ -3,9 +3,11 @@ package events
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -91,12 +93,32 @@ func (q *Queue) Next(ctx context.Context, wait time.Duration) (*Job, error) {
 		if err != nil {
 			return nil, err
 		}
-		if outcome == nil {
-			return q.hold(ctx, proposal, m), nil
+		switch {
+		case outcome != nil:
+			_ = m.Ack()
+		case redelivered(m) && q.heldElsewhere(proposal.Job):
+			_ = m.InProgress() // and then its holder's beats keep it
+		default:
+			return q.hold(ctx, proposal, m)
 		}
-		_ = m.Ack()
 	}
 	return nil, ctx.Err()
+}
+
+func redelivered(m jetstream.Msg) bool {
+	meta, err := m.Metadata()
+	return err == nil && meta.NumDelivered > 1
+}
+
+func (q *Queue) holderSubject(job int) string {
+	return fmt.Sprintf("miptune-holder.%s.%d", q.study, job)
+}
+
+// heldElsewhere asks whether a living worker has the job. After an outage the
+// server offers every running job again, since it has heard no beats.
+func (q *Queue) heldElsewhere(job int) bool {
+	_, err := q.log.conn.Request(q.holderSubject(job), nil, time.Second)
+	return err == nil
 }
 
 // Job is a proposal that this worker holds, until Complete or Release.
@@ -104,19 +126,27 @@ type Job struct {
 	IndividualProposed
 	queue   *Queue
 	message jetstream.Msg
-	drop    context.CancelFunc
+	drop    func()
 	tries   int // as recorded by Begin
 }
 
 // hold tells the server again and again that the job is in hand, so that a solve of hours is handed out once.
-func (q *Queue) hold(ctx context.Context, proposal IndividualProposed, m jetstream.Msg) *Job {
-	ctx, drop := context.WithCancel(ctx)
+func (q *Queue) hold(ctx context.Context, proposal IndividualProposed, m jetstream.Msg) (*Job, error) {
+	questions, err := q.log.conn.Subscribe(q.holderSubject(proposal.Job), func(m *nats.Msg) { _ = m.Respond(nil) })
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	drop := func() {
+		cancel()
+		_ = questions.Unsubscribe() // fails only if it is over already
+	}
 	go func() {
 		for Sleep(ctx, ackWait/5) == nil {
 			_ = m.InProgress() // the next beat makes up for a lost one
 		}
 	}()
-	return &Job{IndividualProposed: proposal, queue: q, message: m, drop: drop}
+	return &Job{IndividualProposed: proposal, queue: q, message: m, drop: drop}, nil
 }
 
 // Complete records the outcome, and acknowledges the job only once that is on disk.
@@ -132,8 +162,8 @@ func (j *Job) Complete(ctx context.Context, outcome SolveCompleted) error {
 // Begin returns how often the job has been begun again since its first delivery,
 // this time included. A first delivery costs no write.
 func (j *Job) Begin(ctx context.Context) (int, error) {
-	if meta, err := j.message.Metadata(); err != nil || meta.NumDelivered == 1 {
-		return 0, err
+	if !redelivered(j.message) {
+		return 0, nil
 	}
 	m, err := last(ctx, j.queue.log.events, subject(j.queue.study, SolveRetried{Job: j.Job}.topic()))
 	if err != nil {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -88,12 +91,27 @@ func (l *Log) read(ctx context.Context, study string, after uint64, records chan
 			return fmt.Errorf("the log lacks events %d to %d; restore it from a backup", after, meta.Sequence.Stream-1)
 		}
 		select {
-		case records <- decode(meta.Sequence.Stream, m.Subject(), m.Data()):
+		case records <- admit(meta.Sequence.Stream, m.Subject(), m.Data()):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
+
+var studyPattern = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// admit decodes a message, provided that it is on its own subject. Permissions go
+// by subject, and whoever may answer a job must not end a study that way.
+func admit(seq uint64, at string, data []byte) Record {
+	r := decode(seq, at, data)
+	if _, bad := r.Event.(Unreadable); !bad && (!studyPattern.MatchString(r.Study) || at != subject(r.Study, r.Event.topic())) {
+		r.Event = Unreadable{fmt.Sprintf("%T does not belong on this subject", r.Event)}
+	}
+	return r
+}
+
+// Vocabulary differs between two releases if one can read events that the other cannot.
+func Vocabulary() string { return fmt.Sprint(version, slices.Sorted(maps.Keys(decoders))) }
 
 // End returns the position of a study's last record, or 0 if it has none.
 func (l *Log) End(ctx context.Context, study string) (uint64, error) {

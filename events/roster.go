@@ -96,6 +96,9 @@ func (l *Log) hold(ctx context.Context, key string, value []byte, work func(cont
 		default:
 			revision, err = kv.Update(ctx, key, value, entry.Revision())
 		}
+		if errors.Is(err, jetstream.ErrKeyExists) {
+			err = context.DeadlineExceeded // the entry was stale, so look again
+		}
 		return nil, err
 	}
 	if _, err := retry(ctx, renew); err != nil {

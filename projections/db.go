@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -14,7 +15,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
 	"github.com/mattn/go-sqlite3"
 	"github.com/miptune/miptune/events"
@@ -23,62 +27,86 @@ import (
 //go:embed schema.sql
 var schema string
 
-func schemaVersion() int32 { return int32(crc32.ChecksumIEEE([]byte(schema))) }
+func schemaVersion() int32 { return int32(crc32.ChecksumIEEE([]byte(schema + events.Vocabulary()))) }
+
+// readers is how many connections are opened at the start and kept. They hold on
+// to the file, so that deleting it does not disturb a running process.
+const readers = 4
 
 // DB is one set of projections. Several processes may share its file.
 type DB struct {
+	path           string
 	log            *events.Log
 	writer, reader *sqlx.DB
 }
 
 // Open opens or makes the projections in a file, and brings them up to date.
 func Open(ctx context.Context, path string, log *events.Log) (*DB, error) {
-	db, err := open(ctx, path, log)
-	if Damaged(err) { // then it is of no use to whoever else has it open, either
-		for _, suffix := range []string{"", "-wal", "-shm"} {
-			_ = os.Remove(path + suffix) // if this fails, so does the next step
-		}
-		db, err = open(ctx, path, log)
+	db := &DB{path: path, log: log}
+	err := db.open(ctx)
+	if Damaged(err) {
+		db.Discard()
+		err = db.open(ctx)
 	}
 	if err != nil {
+		db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return db, nil
 }
 
-// Damaged reports whether an error comes from a corrupt file.
+// Damaged reports whether an error comes from a corrupt or deleted file.
 func Damaged(err error) bool {
 	e, ok := errors.AsType[sqlite3.Error](err)
-	return ok && (e.Code == sqlite3.ErrCorrupt || e.Code == sqlite3.ErrNotADB)
+	return ok && (e.Code == sqlite3.ErrCorrupt || e.Code == sqlite3.ErrNotADB || strings.HasPrefix(e.Error(), "no such table"))
 }
 
-func open(ctx context.Context, path string, log *events.Log) (*DB, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_busy_timeout=60000"
-	db := &DB{
-		log:    log,
-		writer: sqlx.MustOpen("sqlite3", source+"&_journal_mode=WAL&_txlock=immediate&_cache_size=-32000"),
-		reader: sqlx.MustOpen("sqlite3", source+"&_query_only=1"),
-	}
+func (db *DB) open(ctx context.Context) error {
+	source := "file:" + (&url.URL{Path: db.path}).EscapedPath() + "?_busy_timeout=60000"
+	db.writer = sqlx.MustOpen("sqlite3", source+"&_journal_mode=WAL&_txlock=immediate&_cache_size=-32000")
+	db.reader = sqlx.MustOpen("sqlite3", source+"&_query_only=1")
 	db.writer.SetMaxOpenConns(1)
+	db.reader.SetMaxIdleConns(readers)
+	if err := db.prepare(ctx); err != nil {
+		return err
+	}
+	return db.CatchUp(ctx)
+}
+
+// prepare makes the tables if need be. Processes take turns, since SQLite does not wait when two switch a file to WAL.
+func (db *DB) prepare(ctx context.Context) error {
+	if err := os.MkdirAll(filepath.Dir(db.path), 0o700); err != nil {
+		return err
+	}
+	turn := flock.New(db.path + ".lock")
+	if _, err := turn.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer turn.Close()
 	sound, err := db.sound(ctx)
 	if err == nil && !sound {
 		err = db.empty(ctx)
 	}
-	if err == nil {
-		err = db.CatchUp(ctx)
+	for i := 0; i < readers && err == nil; i++ {
+		var rows *sql.Rows
+		if rows, err = db.reader.QueryContext(ctx, "SELECT seq FROM position"); err == nil {
+			rows.Next()
+			defer rows.Close() // only at the end, so that each query takes a new connection
+		}
 	}
-	if err != nil {
-		db.Close()
-		return nil, err
-	}
-	return db, nil
+	return err
 }
 
 // Close closes the file.
 func (db *DB) Close() { _, _ = db.reader.Close(), db.writer.Close() }
+
+// Discard closes and removes a damaged file, which is of no use to whoever else has it open, either.
+func (db *DB) Discard() {
+	db.Close()
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		_ = os.Remove(db.path + suffix) // if this fails, the next Open says so
+	}
+}
 
 // sound reports whether the tables are of this version and follow this log.
 func (db *DB) sound(ctx context.Context) (bool, error) {
@@ -131,7 +159,14 @@ func (db *DB) write(ctx context.Context, do func(*sqlx.Tx) error) error {
 
 // Rebuild empties the tables and replays the log. It returns the number of events.
 func (db *DB) Rebuild(ctx context.Context) (uint64, error) {
-	if err := errors.Join(db.empty(ctx), db.CatchUp(ctx)); err != nil {
+	err := db.empty(ctx)
+	if Damaged(err) {
+		db.Discard()
+		err = db.open(ctx)
+	} else if err == nil {
+		err = db.CatchUp(ctx)
+	}
+	if err != nil {
 		return 0, err
 	}
 	return db.Position(ctx)

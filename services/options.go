@@ -89,5 +89,8 @@ func (e Env) Run(ctx context.Context, services ...Service) error {
 	for range len(services) - 1 {
 		<-results
 	}
+	if projections.Damaged(first) {
+		e.DB.Discard() // so that the next start rebuilds them
+	}
 	return first
 }

@@ -4,8 +4,10 @@ package services
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +40,16 @@ type Task struct {
 	Do          func(context.Context) error
 }
 
+// attempt keeps a study whose events make no sense from stopping the others.
+func (t Task) attempt(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return t.Do(ctx)
+}
+
 const poll = 25 * time.Millisecond
 
 // Claim does each due task that no other process is doing, until ctx ends. A task
@@ -45,8 +57,8 @@ const poll = 25 * time.Millisecond
 func (e Env) Claim(ctx context.Context, service string, due func() ([]Task, error)) error {
 	var running sync.WaitGroup
 	defer running.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	running.Go(func() { e.Log.Announce(ctx, e.Member(service)) })
 	var claimed sync.Map
 	for ; ctx.Err() == nil; _ = events.Sleep(ctx, poll) {
@@ -65,7 +77,9 @@ func (e Env) Claim(ctx context.Context, service string, due func() ([]Task, erro
 				pause := 10 * poll
 				if !e.yields(ctx, service) {
 					e.Log.Exclusively(ctx, key, func(ctx context.Context) {
-						if err := task.Do(ctx); err != nil && ctx.Err() == nil {
+						if err := task.attempt(ctx); projections.Damaged(err) {
+							cancel(err)
+						} else if err != nil && ctx.Err() == nil {
 							slog.Warn(service+" will try again", "study", task.Study, "error", err)
 							pause = 5 * time.Second
 						}
@@ -74,6 +88,9 @@ func (e Env) Claim(ctx context.Context, service string, due func() ([]Task, erro
 				_ = events.Sleep(ctx, pause)
 			})
 		}
+	}
+	if err := context.Cause(ctx); projections.Damaged(err) {
+		return err
 	}
 	return nil
 }

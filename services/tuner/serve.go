@@ -16,8 +16,17 @@ import (
 
 // Serve drives each running study that no other tunerd has.
 func Serve(ctx context.Context, env services.Env) error {
+	swept := time.Now()
 	return env.Claim(ctx, "tunerd", func() (tasks []services.Task, _ error) {
 		ids, err := env.DB.Running(ctx)
+		// A tunerd that dies as a study ends leaves the queue open. Driving the study closes it.
+		if time.Since(swept) > 10*time.Second {
+			swept = time.Now()
+			queues, _ := env.Log.Queues(ctx) // the next sweep makes up for a failure
+			for _, q := range queues {
+				ids = append(ids, q.Study)
+			}
+		}
 		for _, id := range ids {
 			tasks = append(tasks, services.Task{Study: id, Do: func(ctx context.Context) error {
 				return (&driver{log: env.Log, db: env.DB, tuner: New(id)}).drive(ctx)
@@ -110,7 +119,10 @@ func (d *driver) drive(ctx context.Context) error {
 			more <- struct{}{}
 		}
 	}
-	return d.log.CloseQueue(ctx, t.ID)
+	// The command that this is part of may be leaving, now that it has its result.
+	closing, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer stop()
+	return d.log.CloseQueue(closing, t.ID)
 }
 
 func (d *driver) observe(batch []events.Record) {

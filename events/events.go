@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/miptune/miptune/internal/experiment"
 	"github.com/miptune/miptune/internal/mip"
 	"github.com/miptune/miptune/internal/run"
 	"github.com/miptune/miptune/internal/space"
@@ -27,6 +28,14 @@ type ModelRegistered struct {
 	Genes    []string           `json:"genes,omitempty"` // of a generated model
 	Train    bool               `json:"train,omitempty"` // the search may use it
 	Test     bool               `json:"test,omitempty"`  // the user named it for validation
+}
+
+// GenesOr gives the model's genes. For a plain file the one gene is the file, by its number.
+func (e ModelRegistered) GenesOr(number int) []string {
+	if e.Genes == nil {
+		return []string{fmt.Sprint(number)}
+	}
+	return e.Genes
 }
 
 // Budget limits a study. A zero field is no limit.
@@ -52,6 +61,8 @@ type TuningRequested struct {
 	// PerModel also validates the predictor's own choice for each held-out model.
 	PerModel bool `json:"per_model,omitempty"`
 	Imported bool `json:"imported,omitempty"` // its solves were made elsewhere, and there is nothing to decide
+	// Experiment makes the study the record of an experiment, which decides for itself what to solve.
+	Experiment *experiment.Design `json:"experiment,omitempty"`
 	// Compare holds settings to validate in place of a search.
 	Compare []Candidate `json:"compare,omitempty"`
 }
@@ -72,10 +83,22 @@ func (c Candidate) On(model int) space.Config {
 	return c.Settings
 }
 
-// SolveRequested asks for one solve of a new model, outside the study's budget.
+// ExperimentRequested says which curves of an experiment are wanted.
+type ExperimentRequested struct {
+	Strategies []string       `json:"strategies"`
+	Repeats    map[string]int `json:"repeats"` // by learner
+}
+
+// CurveMeasured is one result of an experiment.
+type CurveMeasured struct {
+	experiment.Curve
+}
+
+// SolveRequested asks for one solve, outside the study's budget.
 type SolveRequested struct {
 	ID       string          `json:"id"`
-	Model    ModelRegistered `json:"model"`
+	Known    *int            `json:"known,omitempty"` // the number of one of the study's models, or else
+	Model    ModelRegistered `json:"model,omitzero"`  // a new one
 	Settings space.Config    `json:"settings"`
 	Cap      float64         `json:"cap"`
 }
@@ -315,6 +338,8 @@ func (ModelExcluded) topic() string             { return decision }
 func (ConfigurationDisqualified) topic() string { return decision }
 func (LeaderChanged) topic() string             { return decision }
 func (TrainingRequested) topic() string         { return command }
+func (ExperimentRequested) topic() string       { return command }
+func (CurveMeasured) topic() string             { return "curve" }
 func (SolveRequested) topic() string            { return command }
 func (SolvesImported) topic() string            { return command }
 func (FinalistChosen) topic() string            { return decision }

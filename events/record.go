@@ -53,6 +53,8 @@ var decoders = map[string]func([]byte) (Event, error){
 	"SolveRetried":              decodeAs[SolveRetried],
 	"SolveRequested":            decodeAs[SolveRequested],
 	"SolvesImported":            decodeAs[SolvesImported],
+	"ExperimentRequested":       decodeAs[ExperimentRequested],
+	"CurveMeasured":             decodeAs[CurveMeasured],
 	"ModelExcluded":             decodeAs[ModelExcluded],
 	"ConfigurationDisqualified": decodeAs[ConfigurationDisqualified],
 	"LeaderChanged":             decodeAs[LeaderChanged],

@@ -77,13 +77,16 @@ func (p *projector) apply(r events.Record) {
 		state := Running
 		if e.Imported {
 			state = Imported
+		} else if e.Experiment != nil {
+			state = Experiment
 		}
 		p.exec("INSERT OR IGNORE INTO studies (id, seq, name, solver, started, state, spec) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			r.Study, r.Seq, e.Name, e.Solver, r.At, state, text(e))
 	case events.SolveRequested:
 		p.exec("UPDATE studies SET requests = requests + 1 WHERE id = ?", r.Study)
-		r.Event = e.Model
-		p.apply(r)
+		if r.Event = e.Model; e.Known == nil {
+			p.apply(r)
+		}
 	case events.SolvesImported:
 		for _, r.Event = range e.Events() {
 			p.apply(r)

@@ -21,6 +21,7 @@ const (
 	Failed      = "failed"
 	Completed   = "completed"
 	Imported    = "imported"
+	Experiment  = "experiment"
 )
 
 // Study sums a study up.

@@ -40,6 +40,9 @@ func (t *attendance) declare(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
+}
+
+func (t *attendance) declareOutput(flags *pflag.FlagSet) {
 	flags.StringVar(&t.out, "out", "", "`file` for the result, in the solver's own options format (default: one in the store)")
 	flags.StringVar(&t.frontEnd, "code", "", "also print the result as code for one of "+strings.Join(solver.FrontEnds(), ", "))
 }

@@ -22,7 +22,7 @@ func (a *app) compare() *cobra.Command {
 		})
 	c.Flags().StringArrayVar(&files, "config", nil, "a settings `file` in the solver's own format")
 	cobra.CheckErr(c.MarkFlagRequired("config"))
-	r.declare(c)
+	r.declareTuning(c)
 	return c
 }
 

@@ -103,6 +103,6 @@ func (a *app) demo() *cobra.Command {
 		note("Wrote hydro scheduling models to %s. The rest is `miptune tune %[1]s`.\n", dir)
 		return a.tuneModels(ctx, &r, []string{dir}, nil, r.tunedSpace)
 	})
-	r.declare(c)
+	r.declareTuning(c)
 	return c
 }

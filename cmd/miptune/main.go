@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 		{"Tune", []*cobra.Command{a.demo(), a.tune(), a.compare(), a.status(), a.resume(), a.cancel()}},
 		{"Use a study", []*cobra.Command{a.recommend(), a.solve(), a.predict(), a.export()}},
 		{"Models and solvers", []*cobra.Command{a.inspect(), a.space(), a.solvers(), a.generate()}},
-		{"Research", []*cobra.Command{a.importRuns(), a.replay()}},
+		{"Research", []*cobra.Command{a.importRuns(), a.replay(), a.experiment()}},
 		{"The store", []*cobra.Command{a.serve(), a.rebuild()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

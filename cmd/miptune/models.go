@@ -89,14 +89,13 @@ func (m *modelFile) describe(solverName string) error {
 	if err != nil {
 		return err
 	}
+	if model.SenseInDoubt() {
+		return fmt.Errorf("%s: only a comment says to maximise, and solvers would minimise; write it with PuLP's writeLP, or writeMPS(name, with_objsense=True)", m.path)
+	}
 	if err := solver.Supports(solverName, model.Extensions()); err != nil {
 		return fmt.Errorf("%s: %w", m.path, err)
 	}
 	m.Sizes, m.Features = model.Sizes(), model.Features()
-	stem, _, _ := strings.Cut(filepath.Base(m.path), ".")
-	if genes, ok := hydro.ParseName(stem); ok {
-		m.Genes = []string{genes.Topology, strconv.Itoa(genes.Period)}
-	}
 	return nil
 }
 
@@ -115,16 +114,27 @@ func nameModels(models []*modelFile) error {
 			root, _ = path.Split(strings.TrimSuffix(root, "/"))
 		}
 	}
-	genes := map[string]bool{}
 	for _, m := range models {
-		m.Name, genes[fmt.Sprint(m.Genes)] = strings.TrimPrefix(m.Name, root), true
-	}
-	if len(genes) < len(models) || genes["[]"] { // then only the files themselves tell the models apart
-		for _, m := range models {
-			m.Genes = nil
-		}
+		m.Name = strings.TrimPrefix(m.Name, root)
 	}
 	return nil
+}
+
+// giveGenes reads the genes of generated models from their names, provided that
+// all have genes and no two have the same.
+func giveGenes(models []events.ModelRegistered) {
+	var all []hydro.Genes
+	for _, m := range models {
+		stem, _, _ := strings.Cut(path.Base(m.Name), ".")
+		genes, ok := hydro.ParseName(stem)
+		if !ok || slices.Contains(all, genes) {
+			return
+		}
+		all = append(all, genes)
+	}
+	for i, genes := range all {
+		models[i].Genes = []string{genes.Topology, strconv.Itoa(genes.Period)}
+	}
 }
 
 func (m *modelFile) upload(ctx context.Context, log *events.Log) error {
@@ -163,5 +173,6 @@ func uploadModels(ctx context.Context, log *events.Log, models []*modelFile) (re
 			note("%s has the same content as %s, so they count as one model.", m.Name, first.Name)
 		}
 	}
+	giveGenes(registered)
 	return registered, nil
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/miptune/miptune/internal/learn"
@@ -128,14 +126,11 @@ func (a *app) predictTable(ctx context.Context, advisor *advisor, path string) e
 		}
 		return a.print(map[string]any{"predicted": costs}, nil)
 	}
-	w := table.NewWriter(os.Stdout)
-	err = w.Write(append(t.Header, "predicted", "predicted_low", "predicted_high"))
-	for i := 0; i < len(t.Rows) && err == nil; i++ {
-		number := func(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) }
-		p := predictions[i]
-		err = w.Write(append(slices.Clip(t.Rows[i].Cells), number(p.Cost), number(p.Low), number(p.High)))
+	rows := [][]string{append(t.Header, "predicted")}
+	for i, row := range t.Rows {
+		rows = append(rows, append(slices.Clip(row.Cells), number(predictions[i].Cost)))
 	}
-	return errors.Join(err, w.Flush())
+	return writeCSV(rows)
 }
 
 // questions turns each row into an instance's features and a configuration.

@@ -74,13 +74,15 @@ func readRecorded(runsFile, featuresFile, spaceFile, solverName string) (rec rec
 		register(row.Instance, true)
 		rec.runs = append(rec.runs, events.ImportedRun{Model: numbers[row.Instance], Settings: settings, Seed: row.Seed, Outcome: row.Outcome})
 	}
+	giveGenes(rec.models)
 	for _, name := range slices.SortedFunc(maps.Keys(features), sortorder.NaturalCompare) {
 		register(name, false)
 	}
 	return rec, nil
 }
 
-func (a *app) tuneTable(ctx context.Context, r *request) error {
+// withTable checks a request for recorded runs, and only then stores them.
+func (a *app) withTable(ctx context.Context, r *request, do func(services.Env, recorded) error) error {
 	if err := r.check(); err != nil {
 		return err
 	}
@@ -98,7 +100,7 @@ func (a *app) tuneTable(ctx context.Context, r *request) error {
 		if r.Table, err = env.Log.PutBytes(ctx, rec.text); err != nil {
 			return err
 		}
-		return a.launch(ctx, env, r, r.table, rec.models)
+		return do(env, rec)
 	})
 }
 
@@ -124,7 +126,7 @@ func (a *app) importRuns() *cobra.Command {
 	return c
 }
 
-func (a *app) record(ctx context.Context, env services.Env, spec events.TuningRequested, rec recorded, source string) (err error) {
+func (a *app) record(ctx context.Context, env services.Env, spec events.TuningRequested, rec recorded, source string) error {
 	if err := env.Settings.CheckLearner(spec.Learner); err != nil {
 		return err
 	}
@@ -133,7 +135,8 @@ func (a *app) record(ctx context.Context, env services.Env, spec events.TuningRe
 	for first := 0; first < len(rec.runs); first += perEvent {
 		imports = append(imports, events.SolvesImported{First: first, Runs: rec.runs[first:min(first+perEvent, len(rec.runs))]})
 	}
-	if env.Only, err = start(ctx, env, spec, source, rec.models, imports...); err != nil {
+	env.Only = newID()
+	if err := start(ctx, env, spec, source, rec.models, imports...); err != nil {
 		return err
 	}
 	if err := env.DB.CatchUp(ctx); err != nil {

@@ -28,6 +28,8 @@ func (a *app) resume() *cobra.Command {
 			return a.withStudy(ctx, args[0], func(env services.Env, study projections.Study) error {
 				finished := study.State == projections.Completed || study.State == projections.Imported
 				switch {
+				case study.State == projections.Experiment:
+					return fmt.Errorf("%s is an experiment; run its command again, which goes on where it stopped", study.Name)
 				case finished && budget == events.Budget{}:
 					return a.attend(ctx, env, t)
 				case study.State == projections.Imported:
@@ -44,6 +46,7 @@ func (a *app) resume() *cobra.Command {
 		})
 	more.declare(c.Flags())
 	t.declare(c.Flags())
+	t.declareOutput(c.Flags())
 	return c
 }
 

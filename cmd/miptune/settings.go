@@ -73,6 +73,19 @@ func (r *request) readBase() (err error) {
 	return err
 }
 
+// leaveUnset makes the solver's own value the default of each parameter that the base lacks.
+func leaveUnset(s *space.Space, base space.Config) (*space.Space, error) {
+	var listed []space.Parameter
+	for _, p := range s.Parameters {
+		if base[p.Name] == "" {
+			listed = append(listed, space.Parameter{
+				Name: p.Name, Kind: space.Categorical, Condition: p.Condition, Default: "unset", Values: append([]string{"unset"}, p.Levels()...),
+			})
+		}
+	}
+	return s.Edit(nil, nil, listed)
+}
+
 // tunedSpace settles the parameters to tune. Their defaults are the baseline, so
 // any that is not the solver's own goes into the conditions of every run.
 func (r *request) tunedSpace(ctx context.Context, lp bool) error {
@@ -83,6 +96,11 @@ func (r *request) tunedSpace(ctx context.Context, lp bool) error {
 	}
 	if err != nil {
 		return err
+	}
+	if s.Guessed {
+		if s, err = leaveUnset(s, r.Conditions.Base); err != nil {
+			return fmt.Errorf("%s gives no defaults; give them with --base: %w", r.spaceFile, err)
+		}
 	}
 	var added []space.Parameter
 	if len(r.add) > 0 {

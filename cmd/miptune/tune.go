@@ -53,15 +53,29 @@ func (b budgetFlags) budget(flags *pflag.FlagSet) (events.Budget, error) {
 	return events.Budget{Seconds: b.solver.Seconds(), Wall: b.wall.Seconds(), Runs: b.runs}, nil
 }
 
-// declare declares the flags that tune, compare and demo share.
+// declareTuning declares the flags that tune, compare and demo share.
+func (r *request) declareTuning(c *cobra.Command) {
+	r.declare(c)
+	r.budget.declare(c.Flags())
+	c.Flags().StringVar((*string)(&r.Conditions.Objective), "objective", string(run.Time), "time to the optimum, gap at the cutoff, or time to a first solution: time, gap, first")
+	r.declareOutput(c.Flags())
+	complete(c, "objective", []string{string(run.Time), string(run.Gap), string(run.First)})
+}
+
+// declareSources declares the flags that say which parameters there are, and what stands in for the solver.
+func (r *request) declareSources(flags *pflag.FlagSet) {
+	r.settingsFlags.declare(flags)
+	flags.StringVar(&r.table, "table", "", "answer each solve from this `file` of recorded runs")
+	flags.StringVar(&r.features, "features", "", "features `file` of the instances in --table")
+}
+
+// declare declares the flags of every study that solves.
 func (r *request) declare(c *cobra.Command) {
 	flags := c.Flags()
 	r.flags, flags.SortFlags = flags, false
-	r.Strategy, r.Learner = search.Names()[0], learn.Names()[0]
+	r.Strategy, r.Learner, r.Conditions.Objective = search.Names()[0], learn.Names()[0], run.Time
 	flags.StringVar(&r.Solver, "solver", "", "one of "+strings.Join(solver.Names(), ", ")+" (default: the first found)")
-	r.budget.declare(flags)
 	flags.DurationVar(&r.cutoff, "cutoff", 0, "the longest single solve (default: from the default's solve times)")
-	flags.StringVar((*string)(&r.Conditions.Objective), "objective", string(run.Time), "time to the optimum, gap at the cutoff, or time to a first solution: time, gap, first")
 	flags.Float64Var(&r.Conditions.Gap, "gap", 0, "the relative gap that you solve to (default: the solver's)")
 	flags.IntVar(&r.Conditions.Threads, "threads", 1, "the threads that you solve with")
 	flags.StringVar(&r.base, "base", "", "your present settings `file`, in the solver's own format, as the baseline")
@@ -69,7 +83,6 @@ func (r *request) declare(c *cobra.Command) {
 	flags.StringVar(&r.Name, "name", "", "the study's name")
 	r.attendance.declare(flags)
 	complete(c, "solver", solver.Names())
-	complete(c, "objective", []string{string(run.Time), string(run.Gap), string(run.First)})
 }
 
 func complete(c *cobra.Command, flag string, choices []string) {
@@ -82,7 +95,7 @@ func (a *app) tune() *cobra.Command {
 		"tune models/ --solver highs --budget 10m --out tuned.opt", 0, -1, func(ctx context.Context, paths []string) error {
 			switch {
 			case r.table != "" && len(paths) == 0:
-				return a.tuneTable(ctx, &r)
+				return a.withTable(ctx, &r, func(env services.Env, rec recorded) error { return a.launch(ctx, env, &r, r.table, rec.models) })
 			case r.table != "":
 				return errors.New("--table stands in for the models and the solver; leave the paths out")
 			case len(paths) == 0:
@@ -90,16 +103,14 @@ func (a *app) tune() *cobra.Command {
 			}
 			return a.tuneModels(ctx, &r, paths, r.test, r.tunedSpace)
 		})
-	r.declare(c)
+	r.declareTuning(c)
 	flags := c.Flags()
-	r.settingsFlags.declare(flags)
+	r.declareSources(flags)
 	flags.StringArrayVar(&r.test, "test", nil, "`path` of the models to validate on, in place of an automatic split")
 	flags.BoolVar(&r.NoValidate, "no-validate", false, "spend the whole budget on the search")
 	flags.BoolVar(&r.PerModel, "per-model", false, "also test whether choosing settings for each model is better still")
 	flags.StringVar(&r.Strategy, "strategy", r.Strategy, "one of "+strings.Join(search.Names(), ", "))
 	flags.StringVar(&r.Learner, "learner", r.Learner, "one of "+strings.Join(learn.Names(), ", "))
-	flags.StringVar(&r.table, "table", "", "answer each solve from this `file` of recorded runs")
-	flags.StringVar(&r.features, "features", "", "features `file` of the instances in --table")
 	c.MarkFlagsMutuallyExclusive("test", "no-validate")
 	c.MarkFlagsMutuallyExclusive("per-model", "no-validate")
 	complete(c, "strategy", search.Names())
@@ -130,8 +141,17 @@ func (r *request) check() (err error) {
 	return r.attendance.check()
 }
 
-// tuneModels runs a study on real models. setSpace says what is to be varied.
-func (a *app) tuneModels(ctx context.Context, r *request, train, test []string, setSpace func(ctx context.Context, lp bool) error) error {
+// spaceSetter settles what a study varies, given whether its models are all pure LPs.
+type spaceSetter func(ctx context.Context, lp bool) error
+
+func (a *app) tuneModels(ctx context.Context, r *request, train, test []string, setSpace spaceSetter) error {
+	return a.withModels(ctx, r, train, test, setSpace, func(env services.Env, models []events.ModelRegistered) error {
+		return a.launch(ctx, env, r, slices.Concat(train, test)[0], models)
+	})
+}
+
+// withModels checks a request for live solves, and only then stores its models.
+func (a *app) withModels(ctx context.Context, r *request, train, test []string, setSpace spaceSetter, do func(services.Env, []events.ModelRegistered) error) error {
 	if err := r.check(); err != nil {
 		return err
 	}
@@ -161,7 +181,7 @@ func (a *app) tuneModels(ctx context.Context, r *request, train, test []string, 
 		if err != nil {
 			return err
 		}
-		return a.launch(ctx, env, r, slices.Concat(train, test)[0], registered)
+		return do(env, registered)
 	})
 }
 
@@ -179,18 +199,21 @@ func (r *request) findSolver(ctx context.Context) (err error) {
 	return errors.New("no solver was found; `miptune solvers install highs` installs one")
 }
 
-func (a *app) launch(ctx context.Context, env services.Env, r *request, source string, models []events.ModelRegistered) (err error) {
+func (a *app) launch(ctx context.Context, env services.Env, r *request, source string, models []events.ModelRegistered) error {
 	if err := env.Settings.CheckLearner(r.Learner); err != nil {
 		return err
 	}
-	if env.Only, err = start(ctx, env, r.TuningRequested, source, models); err != nil {
+	env.Only = newID()
+	if err := start(ctx, env, r.TuningRequested, source, models); err != nil {
 		return err
 	}
 	return a.attend(ctx, env, r.attendance)
 }
 
-// start names a study, after its source unless it has a name, and puts it in the log. It returns the id.
-func start(ctx context.Context, env services.Env, spec events.TuningRequested, source string, models []events.ModelRegistered, rest ...events.Event) (string, error) {
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// start puts the study env.Only in the log, and names it after its source unless it has a name.
+func start(ctx context.Context, env services.Env, spec events.TuningRequested, source string, models []events.ModelRegistered, rest ...events.Event) error {
 	if absolute, err := filepath.Abs(source); err == nil {
 		source, _, _ = strings.Cut(filepath.Base(absolute), ".")
 	}
@@ -203,15 +226,14 @@ func start(ctx context.Context, env services.Env, spec events.TuningRequested, s
 		if errors.Is(err, projections.ErrNoStudy) {
 			break
 		} else if err != nil {
-			return "", err
+			return err
 		} else if given {
-			return "", fmt.Errorf("a study is already called %q; choose another --name, or continue that one with `miptune resume`", spec.Name)
+			return fmt.Errorf("a study is already called %q; choose another --name, or continue that one with `miptune resume`", spec.Name)
 		}
 	}
-	id := strings.ToLower(rand.Text()[:12])
 	var all []events.Event
 	for _, m := range models {
 		all = append(all, m)
 	}
-	return id, env.Log.Append(ctx, id, append(append(all, spec), rest...)...)
+	return env.Log.Append(ctx, env.Only, append(append(all, spec), rest...)...)
 }

@@ -11,10 +11,11 @@ import (
 // Model is an optimisation problem. It never changes once read, so it is safe
 // for concurrent use.
 type Model struct {
-	maximise bool
-	constant float64 // of the objective
-	columns  []column
-	rows     []row
+	maximise          bool
+	maximiseInComment bool
+	constant          float64 // of the objective
+	columns           []column
+	rows              []row
 
 	// Column j's nonzeros are at start[j]:start[j+1] of rowOf and value.
 	start []int
@@ -151,3 +152,6 @@ func (m *Model) nonzeros(j int) ([]int32, []float64) {
 	from, to := m.start[j], m.start[j+1]
 	return m.rowOf[from:to], m.value[from:to]
 }
+
+// SenseInDoubt reports whether the file minimises, though PuLP's comment in it says to maximise.
+func (m *Model) SenseInDoubt() bool { return m.maximiseInComment && !m.maximise }

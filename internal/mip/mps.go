@@ -43,6 +43,7 @@ func readMPS(in *lines, b *builder) error {
 	for in.next() {
 		line := in.text
 		if len(line) > 0 && line[0] == '*' {
+			b.maximiseInComment = b.maximiseInComment || bytes.HasPrefix(line, []byte("*SENSE:Maximize"))
 			continue
 		}
 		if f = splitFree(f[:0], line); len(f) == 0 {

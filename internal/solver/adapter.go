@@ -77,7 +77,7 @@ type profile struct {
 	refusal *regexp.Regexp // of anything else that stops the job from running as asked
 }
 
-var allExtensions = []mip.Extension{
+var commonExtensions = []mip.Extension{
 	mip.SOS, mip.Indicators, mip.SemiContinuous, mip.QuadraticObjective, mip.QuadraticRows,
 }
 

@@ -15,7 +15,7 @@ type cplex struct{}
 const prmHeader = "CPLEX Parameter File"
 
 var cplexProfile = profile{
-	name: "cplex", title: "CPLEX", defaultGap: 1e-4, extensions: allExtensions, workRate: 1000,
+	name: "cplex", title: "CPLEX", defaultGap: 1e-4, extensions: commonExtensions, workRate: 1000,
 
 	program: "cplex", versionArgs: []string{"-c", "quit"}, banner: regexp.MustCompile(`CPLEX\S* (?:\D+ )?(\d+\.[\d.]*\d)`),
 	module: "cplex", pypi: "cplex",

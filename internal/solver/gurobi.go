@@ -6,13 +6,14 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/miptune/miptune/internal/mip"
 	"github.com/miptune/miptune/internal/run"
 )
 
 type gurobi struct{}
 
 var gurobiProfile = profile{
-	name: "gurobi", title: "Gurobi", defaultGap: 1e-4, extensions: allExtensions, workRate: 1,
+	name: "gurobi", title: "Gurobi", defaultGap: 1e-4, extensions: append(commonExtensions, mip.SemiInteger), workRate: 1,
 
 	program: "gurobi_cl", versionArgs: []string{"--version"}, banner: regexp.MustCompile(`Gurobi Optimizer version (\d[\d.]*)`),
 	module: "gurobipy", pypi: "gurobipy",

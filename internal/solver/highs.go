@@ -15,7 +15,7 @@ type highs struct{}
 
 var highsProfile = profile{
 	name: "highs", title: "HiGHS", defaultGap: 1e-4,
-	extensions: []mip.Extension{mip.SemiContinuous, mip.QuadraticObjective},
+	extensions: []mip.Extension{mip.SemiContinuous, mip.SemiInteger, mip.QuadraticObjective},
 
 	program: "highs", versionArgs: []string{"--version"}, banner: regexp.MustCompile(`HiGHS (?:version )?(\d[\d.]*\d)`),
 	module: "highspy", pypi: "highspy", conda: "highs", brew: "highs",

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/miptune/miptune/internal/mip"
 )
 
 type scip struct{}
 
 var scipProfile = profile{
-	name: "scip", title: "SCIP", extensions: allExtensions,
+	name: "scip", title: "SCIP", extensions: append(commonExtensions, mip.SemiInteger),
 
 	program: "scip", versionArgs: []string{"--version"}, banner: regexp.MustCompile(`SCIP version (\d[\d.]*)`),
 	module: "pyscipopt", pypi: "pyscipopt", conda: "scip", brew: "scip",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/experiment"
 	"github.com/miptune/miptune/internal/space"
 )
 
@@ -20,10 +21,13 @@ type Job struct {
 	Result *events.SolveCompleted
 }
 
-// Request is a user's wish for one solve.
-type Request struct {
-	events.SolveRequested
-	Number int // of its model
+// Cost is that of an ended job under its objective. A quick failure is not a quick solve.
+func (j *Job) Cost() (cost float64, censored bool) {
+	o := j.Result.Outcome
+	if !o.Finished() {
+		o.Time = max(o.Time, j.Cap)
+	}
+	return j.Conditions.Cost(o)
 }
 
 // State is what the log says about one study.
@@ -39,13 +43,14 @@ type State struct {
 	Ended   []*Job // in log order
 	Pending map[int]*Job
 
-	Requests []Request // that have no job yet
+	Requests []events.SolveRequested // that have no job yet
 
 	Excluded     map[int]string // why, by model
 	Disqualified []events.ConfigurationDisqualified
 	Leader       events.LeaderChanged
 	Trainings    []events.TrainingRequested
 	Predictors   []events.PredictorTrained
+	Curves       []experiment.Curve
 
 	Finalist *events.FinalistChosen
 	Rounds   [][]*Job // of validation, for the present finalist
@@ -71,7 +76,7 @@ func New(id string) *State {
 
 // Running reports whether the study wants decisions.
 func (s *State) Running() bool {
-	return s.Spec != nil && !s.Spec.Imported && s.Result == nil && s.Failure == "" && s.Stopped == nil
+	return s.Spec != nil && !s.Spec.Imported && s.Spec.Experiment == nil && s.Result == nil && s.Failure == "" && s.Stopped == nil
 }
 
 // Active reports whether tunerd has anything to do: the study runs, or a requested solve is open.
@@ -115,9 +120,13 @@ func (s *State) Apply(r events.Record) bool {
 	case events.TuningRequested:
 		s.Spec, s.Budget, s.since, s.latest = &e, e.Budget, r.At, r.At
 	case events.SolveRequested:
-		s.Requests = append(s.Requests, Request{e, len(s.Models)})
-		s.Models = append(s.Models, e.Model)
+		if e.Known == nil {
+			e.Known, s.Models = new(len(s.Models)), append(s.Models, e.Model)
+		}
+		s.Requests = append(s.Requests, e)
 		s.requested++
+	case events.CurveMeasured:
+		s.Curves = append(s.Curves, e.Curve)
 	case events.SolvesImported:
 		for _, r.Event = range e.Events() {
 			s.Apply(r)
@@ -177,6 +186,8 @@ func (s *State) fits(event events.Event) bool {
 		return s.Spec != nil && e.Job == len(s.Jobs) && !unknown(e.Model)
 	case events.SolveCompleted:
 		return s.Pending[e.Job] != nil
+	case events.SolveRequested:
+		return s.Spec != nil && (e.Known == nil || !unknown(*e.Known))
 	case events.ModelExcluded:
 		return !unknown(e.Model)
 	case events.TrainingRequested:
@@ -191,7 +202,7 @@ func (s *State) propose(j *Job) {
 	s.Jobs = append(s.Jobs, j)
 	s.Pending[j.Job] = j
 	if j.Phase == events.Request {
-		s.Requests = slices.DeleteFunc(s.Requests, func(r Request) bool { return r.ID == j.Why })
+		s.Requests = slices.DeleteFunc(s.Requests, func(r events.SolveRequested) bool { return r.ID == j.Why })
 		return
 	}
 	s.used.Runs++

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/miptune/miptune/events"
-	"github.com/miptune/miptune/internal/run"
 	"github.com/miptune/miptune/internal/space"
 	"github.com/miptune/miptune/internal/stats"
 )
@@ -48,13 +47,12 @@ func (s *State) pairs(rounds [][]*Job, base, other string) (pairs []stats.Pair) 
 			if i < 0 {
 				return stats.Run{}, false
 			}
-			o := round[i].Result.Outcome
-			// A candidate gains nothing by failing quickly. Nor does it gain by the default's failure.
-			if name != Default.Name && !o.Finished() && o.Status != run.Timeout {
-				o.Time = max(o.Time, round[i].Cap)
+			j := round[i]
+			cost, censored := j.Cost()
+			if name == Default.Name { // a candidate must gain nothing by the default's failure
+				cost, _ = j.Conditions.Cost(j.Result.Outcome)
 			}
-			cost, censored := s.Spec.Conditions.Cost(o)
-			return stats.Run{Cost: cost, Seconds: o.Seconds, TimedOut: censored}, true
+			return stats.Run{Cost: cost, Seconds: j.Result.Seconds, TimedOut: censored}, true
 		}
 		a, okA := side(base)
 		b, okB := side(other)

@@ -5,7 +5,6 @@ package tuner
 import (
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/miptune/miptune/events"
@@ -65,11 +64,7 @@ func (t *Tuner) Apply(r events.Record) {
 	case events.ModelsSplit:
 		h.Models = nil
 		for _, m := range t.shuffled(e.Train) {
-			genes := t.Models[m].Genes
-			if genes == nil {
-				genes = []string{strconv.Itoa(m)}
-			}
-			h.Models = append(h.Models, search.Model{Number: m, Genes: genes})
+			h.Models = append(h.Models, search.Model{Number: m, Genes: t.Models[m].GenesOr(m)})
 		}
 	case events.TuningPlanned:
 		h.Cutoff = e.Cutoff
@@ -111,10 +106,7 @@ func (t *Tuner) ended(j *study.Job) {
 		t.judge.observe(j)
 	}
 	if r := t.runs[j.Job]; r != nil {
-		if !o.Finished() && o.Status != run.Timeout {
-			o.Time = max(o.Time, j.Cap) // a quick failure is not a quick solve
-		}
-		cost, censored := t.Spec.Conditions.Cost(o)
+		cost, censored := j.Cost()
 		t.history.Finish(r, cost, censored)
 		delete(t.runs, j.Job)
 	}
@@ -136,9 +128,15 @@ func (t *Tuner) ban(key string) {
 // Next returns the next decision, with its answer if that is known already. It
 // returns nothing if the study must wait. The caller applies what it publishes.
 func (t *Tuner) Next(w World) []events.Event {
-	if len(t.Requests) > 0 && t.Class != nil {
+	if t.Active() && t.Class == nil && w.Table == nil {
+		if w.Slots == 0 {
+			return nil
+		}
+		return one(events.ClassPinned{Class: w.Class})
+	}
+	if len(t.Requests) > 0 && w.Table == nil {
 		r := t.Requests[0]
-		return t.propose(w, events.Request, search.Trial{Model: r.Number, Config: r.Settings, Seed: 1, Cap: r.Cap, Why: r.ID})
+		return t.propose(w, events.Request, search.Trial{Model: *r.Known, Config: r.Settings, Seed: 1, Cap: r.Cap, Why: r.ID})
 	}
 	if !t.Running() {
 		return nil
@@ -154,13 +152,8 @@ func (t *Tuner) Next(w World) []events.Event {
 		t.history.Recorded = w.Table.configs
 		t.history.Spent = func(model int, key string) bool { return t.row(w, model, key) == nil }
 	}
-	switch {
-	case t.Split == nil:
+	if t.Split == nil {
 		return one(split(t.Models, t.Spec))
-	case t.Class == nil && w.Table == nil && w.Slots == 0:
-		return nil
-	case t.Class == nil && w.Table == nil:
-		return one(events.ClassPinned{Class: w.Class})
 	}
 	if finding := t.judge.finding(); finding != nil {
 		return one(finding)
@@ -222,7 +215,7 @@ func (t *Tuner) propose(w World, phase events.Phase, trial search.Trial) []event
 			row = &rows[len(rows)-1]
 		}
 		p.Row, p.Seed, answer = row.Line, row.Seed, &events.SolveCompleted{Outcome: capped(row.Outcome, p)}
-	case phase != events.Validate && phase != events.Request && w.Recall != nil:
+	case phase != events.Validate && (phase != events.Request || t.Spec.Experiment != nil) && w.Recall != nil:
 		answer = w.Recall(p)
 	}
 	if phase == events.Validate {

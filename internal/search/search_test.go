@@ -1,0 +1,211 @@
+package search
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/miptune/miptune/internal/space"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// planted is a space in which three settings help, two of them only if not both are
+// chosen, one hurts, and the rest do nothing.
+func planted(t testing.TB, idle int) (*History, func(space.Config) float64) {
+	text := "a categorical {on, off} [on]\nb categorical {on, off} [on]\nbad categorical {on, off} [on]\n" +
+		"effort integer [0, 6] [3]\nchild categorical {x, y} [x]\nchild | a == off\n{bad=off, effort=6}\n"
+	for i := range idle {
+		text += fmt.Sprintf("idle%d categorical {p, q, r} [p]\n", i)
+	}
+	s, err := space.Parse("planted.pcs", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := &History{Space: s, Seed: 1, Cutoff: 1000, Capping: true, Banned: map[string]bool{}}
+	for m := range 12 {
+		h.Models = append(h.Models, Model{m, []string{strconv.Itoa(m % 3), strconv.Itoa(m / 3)}})
+	}
+	return h, func(c space.Config) float64 {
+		cost := map[[2]string]float64{{}: 1, {"off", ""}: 0.5, {"", "off"}: 0.6, {"off", "off"}: 1.2}[[2]string{c["a"], c["b"]}]
+		if c["bad"] != "" {
+			cost *= 5
+		}
+		if effort, changed := c["effort"]; changed && effort < "2" {
+			cost *= 0.7
+		}
+		return cost
+	}
+}
+
+// drive runs a strategy with three runs under way at a time, and checks what every strategy owes.
+func drive(t testing.TB, s Strategy, h *History, truth func(space.Config) float64, runs int) {
+	noise := rand.New(rand.NewPCG(h.Seed, 7))
+	open := []*Run{h.Start(Trial{Seed: 1, Cap: h.Cutoff}, true)}
+	for len(h.Runs) < runs {
+		trial, ok := Trial{}, false
+		if h.Done > 0 {
+			trial, ok = s.Propose(h, rand.New(rand.NewPCG(h.Seed, uint64(len(h.Runs)))))
+		}
+		if ok {
+			if normal, err := h.Space.Check(trial.Config); err != nil || normal.Key() != trial.Config.Key() || h.Banned[normal.Key()] ||
+				trial.Cap <= 0 || trial.Cap > h.Cutoff || trial.Seed < 1 {
+				t.Fatalf("bad trial %+v: %v", trial, err)
+			}
+			open = append(open, h.Start(trial, false))
+		} else if len(open) == 0 {
+			t.Fatalf("stuck after %d runs", len(h.Runs))
+		}
+		if !ok || len(open) == 3 {
+			r := open[0]
+			cost := float64(1+r.Model) * truth(r.Config) * math.Exp(0.2*noise.NormFloat64())
+			h.Finish(r, min(cost, r.Cap), cost > r.Cap)
+			open = open[1:]
+		}
+	}
+}
+
+func TestEveryStrategyKeepsToTheSpaceAndItsSeed(t *testing.T) {
+	for _, kind := range kinds {
+		trace := func() (text string) {
+			h, truth := planted(t, 3)
+			h.Banned["a=off"] = true
+			drive(t, kind.New(), h, truth, 200)
+			for _, r := range h.Runs {
+				text += fmt.Sprintln(r.Model, r.Key, r.Seed, r.Cap)
+			}
+			return text
+		}
+		if first, second := trace(), trace(); first != second {
+			t.Errorf("%s differs between two runs with one seed", kind.Name)
+		}
+	}
+}
+
+func TestAutoFindsThePlantedSettingsAndNoOthers(t *testing.T) {
+	var good, changes int
+	for seed := range uint64(6) {
+		h, truth := planted(t, 30)
+		s := newPooled()
+		h.Seed = seed
+		drive(t, s, h, truth, 200)
+		best := Simplify(h, s.Leader(h).Config)
+		if changes += len(best); truth(best) < 0.45 {
+			good++
+		}
+	}
+	if good < 5 || changes > 6*5 {
+		t.Errorf("%d of 6 studies found both gains, with %d changes in all where 12 are needed", good, changes)
+	}
+}
+
+func TestRaceImprovesAndTriesSuggestions(t *testing.T) {
+	h, truth := planted(t, 3)
+	h.Suggestions, h.Predictor = []space.Config{{"a": "off", "effort": "0"}}, "forest-16"
+	s := newRace()
+	drive(t, s, h, truth, 150)
+	if i := slices.IndexFunc(h.Runs, func(r *Run) bool { return r.Predictor == "forest-16" }); i < 0 || h.Runs[i].Key != "a=off effort=0" {
+		t.Error("the suggestion was not raced in the predictor's name")
+	}
+	if best := s.Leader(h).Config; truth(best) > 0.45 {
+		t.Errorf("the incumbent is %v", best)
+	}
+}
+
+func TestChildrenFollowThePapersOperators(t *testing.T) {
+	h, truth := planted(t, 8)
+	drive(t, newMRGA(), h, truth, 1+population+20*(population-survivors))
+	genome := func(r *Run) []string { return Genome(h.Space, h.Models[r.Model].Genes, r.Config) }
+	var mutations float64
+	children := h.Runs[1+population:]
+	for i, child := range children {
+		if !strings.Contains(child.Why, "mutation") {
+			continue
+		}
+		mutations++
+		if !slices.ContainsFunc(h.Runs[:1+population+i], func(parent *Run) bool {
+			a, b := genome(parent), genome(child)
+			differing := 0
+			for g := range a {
+				if a[g] != b[g] && h.Space.Parameters[max(0, g-2)].Name != "child" { // which follows its parent parameter
+					differing++
+				}
+			}
+			return differing <= 1
+		}) {
+			t.Fatalf("mutant %v is not one gene from an earlier individual", genome(child))
+		}
+	}
+	if share := mutations / float64(len(children)); share < 0.83 || share > 0.95 {
+		t.Errorf("%.2f of the children are mutants", share)
+	}
+	meanLog := func(runs []*Run) (sum float64) {
+		for _, r := range runs {
+			sum += math.Log(truth(r.Config)) / float64(len(runs))
+		}
+		return sum
+	}
+	if first, last := meanLog(h.Runs[1:population]), meanLog(children[len(children)/2:]); last > first-0.15 {
+		t.Errorf("mean log cost went from %.2f to %.2f", first, last)
+	}
+}
+
+func TestFitnessByHand(t *testing.T) {
+	var n Neighbourhood
+	for i, genome := range []string{"aaa", "aab", "aba", "baa", "abb", "bab", "bba", "bbb"} {
+		n.Add(strings.Split(genome, ""), []float64{2, 3, 1, 4, 8, 6, 100, 200}[i])
+	}
+	// Three lie at distance 1, and of the three at distance 2 the first two count.
+	if got := n.Fitness(0, MinimalRuntime); got != 8.0/2 {
+		t.Errorf("mrga: %v", got)
+	}
+	if got := n.Fitness(0, Novelty); got != 1+1+2+6+4 {
+		t.Errorf("novelty: %v", got)
+	}
+}
+
+func TestNormalAboveHasTheTruncatedMean(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, low := range []float64{-1, 0, 0.7, 5} {
+		draws := make([]float64, 20000)
+		for i := range draws {
+			draws[i] = normalAbove(low, rng)
+		}
+		if got, want := stat.Mean(draws, nil), distuv.UnitNormal.Prob(low)/distuv.UnitNormal.Survival(low); math.Abs(got-want) > 0.02 {
+			t.Errorf("above %v: mean %v, want %v", low, got, want)
+		}
+	}
+}
+
+func TestACappedRunIsALowerBound(t *testing.T) {
+	h, _ := planted(t, 0)
+	rng := rand.New(rand.NewPCG(3, 3))
+	for range 200 {
+		h.Finish(h.Start(Trial{}, true), math.Exp(0.3*rng.NormFloat64()), false)
+		cost := 2 * math.Exp(0.3*rng.NormFloat64())
+		h.Finish(h.Start(Trial{Config: space.Config{"bad": "off"}}, false), min(cost, 1.6), cost > 1.6)
+	}
+	h.Models = h.Models[:1]
+	v := newVocabulary(h.Space)
+	p := fit(h, v, nil, nil, rng)
+	if got := math.Exp(p.logCost(p.mean, v.of(space.Config{"bad": "off"}))); math.Abs(got-2) > 0.15 {
+		t.Errorf("a slowdown of 2, mostly capped at 1.6, is estimated at %.2f", got)
+	}
+}
+
+// BenchmarkPropose gives the cost of choosing a run, refits included, after so many solves.
+func BenchmarkPropose(b *testing.B) {
+	for _, size := range [][2]int{{35, 2000}, {195, 2000}, {35, 100000}} {
+		b.Run(fmt.Sprintf("parameters=%d/solves=%d", size[0]+5, size[1]), func(b *testing.B) {
+			h, truth := planted(b, size[0])
+			s := newPooled()
+			drive(b, s, h, truth, size[1])
+			b.ResetTimer()
+			drive(b, s, h, truth, size[1]+b.N)
+		})
+	}
+}

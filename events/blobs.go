@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"regexp"
 	"strconv"
@@ -46,24 +47,38 @@ func partSubject(digest string, part int64) string {
 
 // Put stores size bytes of r, unless they are there already, and returns their digest.
 func (l *Log) Put(ctx context.Context, r io.ReaderAt, size int64) (string, error) {
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.NewSectionReader(r, 0, size)); err != nil {
-		return "", err
+	parts, buffer := size/partSize+1, make([]byte, min(size, partSize))
+	read := func(part int64) ([]byte, error) {
+		data := buffer[:min(partSize, size-part*partSize)]
+		if n, err := r.ReadAt(data, part*partSize); n < len(data) {
+			return nil, err
+		}
+		return data, nil
+	}
+	hash, sums := sha256.New(), make([]uint32, parts)
+	for part := range parts {
+		data, err := read(part)
+		if err != nil {
+			return "", err
+		}
+		hash.Write(data)
+		sums[part] = crc32.ChecksumIEEE(data)
 	}
 	digest := hex.EncodeToString(hash.Sum(nil))
 	if m, err := last(ctx, l.blobs, partSubject(digest, 0)); m != nil || err != nil {
 		return digest, err
 	}
-	parts := size/partSize + 1
-	buffer := make([]byte, min(size, partSize))
 	for part := parts - 1; part >= 0; part-- {
-		data := buffer[:min(partSize, size-part*partSize)]
-		if n, err := r.ReadAt(data, part*partSize); n < len(data) {
+		data, err := read(part)
+		if err != nil {
 			return "", err
 		}
-		m := &nats.Msg{Subject: partSubject(digest, part), Data: compressor().EncodeAll(data, nil), Header: once()}
-		m.Header.Set(partsHeader, strconv.FormatInt(parts, 10))
-		if _, err := l.send(ctx, m); unless(err, ErrConflict) != nil {
+		if crc32.ChecksumIEEE(data) != sums[part] { // a wrong part could never be replaced
+			return "", errors.New("a file changed while it was being stored; try again when it is whole")
+		}
+		m := &nats.Msg{Subject: partSubject(digest, part), Data: compressor().EncodeAll(data, nil)}
+		m.Header = nats.Header{partsHeader: {strconv.FormatInt(parts, 10)}}
+		if err := l.once(ctx, &l.parts, m); err != nil {
 			return "", err
 		}
 	}

@@ -18,8 +18,10 @@ import (
 )
 
 const (
-	logStream  = "MIPTUNE"
-	blobStream = "MIPTUNE_BLOBS"
+	logStream    = "MIPTUNE"
+	blobStream   = "MIPTUNE_BLOBS"
+	logSubjects  = "miptune.>"
+	blobSubjects = "miptune-blob.>"
 	// oldestServer is the first release that syncs an atomic batch as one.
 	oldestServer = "v2.15.0"
 )
@@ -44,6 +46,8 @@ type Log struct {
 	blobs    jetstream.Stream
 	replicas int
 	store    *store // nil with an outside server
+
+	answers, parts group
 }
 
 // Open connects to the log, and creates it if it is new.
@@ -121,8 +125,8 @@ func (l *Log) prepare(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if l.events, err = l.stream(ctx, logStream, "miptune.>"); err == nil {
-		l.blobs, err = l.stream(ctx, blobStream, "miptune-blob.>")
+	if l.events, err = l.stream(ctx, logStream, logSubjects); err == nil {
+		l.blobs, err = l.stream(ctx, blobStream, blobSubjects)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot open the log; the server needs JetStream (nats-server -js): %w", err)

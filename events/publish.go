@@ -52,11 +52,12 @@ func (l *Log) Decide(ctx context.Context, study string, after uint64, events ...
 
 // Answer stores a SolveCompleted or a PredictorTrained, unless its request has an answer already.
 func (l *Log) Answer(ctx context.Context, study string, event Event) error {
-	_, err := l.publish(ctx, study, []Event{event}, once())
-	return unless(err, ErrConflict)
+	data, err := encode(event)
+	if err != nil {
+		return err
+	}
+	return l.once(ctx, &l.answers, &nats.Msg{Subject: subject(study, event.topic()), Data: data})
 }
-
-func once() nats.Header { return nats.Header{jetstream.ExpectedLastSubjSeqHeader: {"0"}} }
 
 func (l *Log) publish(ctx context.Context, study string, events []Event, guard nats.Header) (uint64, error) {
 	messages := make([]*nats.Msg, len(events))

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,42 +59,57 @@ func (l *Log) Follow(ctx context.Context, study string, after uint64, handle fun
 }
 
 func (l *Log) read(ctx context.Context, study string, after uint64, records chan<- Record) error {
+	filter := ""
+	if study != All {
+		filter = subject(study, ">")
+	}
+	return scan(ctx, l.events, filter, after, func(seq uint64, m jetstream.Msg) error {
+		select {
+		case records <- admit(seq, m.Subject(), m.Data()):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+// scan visits a stream's messages after a position, until ctx ends or visit fails. No filter means all.
+func scan(ctx context.Context, stream jetstream.Stream, filter string, after uint64, visit func(uint64, jetstream.Msg) error) error {
 	config := jetstream.OrderedConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		InactiveThreshold: 10 * time.Second,
 	}
-	if study != All {
-		config.FilterSubjects = []string{subject(study, ">")}
+	if filter != "" {
+		config.FilterSubjects = []string{filter}
 	}
 	messages, err := retry(ctx, func(ctx context.Context) (jetstream.MessagesContext, error) {
-		consumer, err := l.events.OrderedConsumer(ctx, config)
+		consumer, err := stream.OrderedConsumer(ctx, config)
 		if err != nil {
 			return nil, err
 		}
-		return consumer.Messages(jetstream.PullMaxMessages(4*MaxBatch), jetstream.PullExpiry(10*time.Second), jetstream.PullHeartbeat(time.Second))
+		return consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(4*MaxBatch, batchBytes),
+			jetstream.PullExpiry(10*time.Second), jetstream.PullHeartbeat(time.Second))
 	})
 	if err != nil {
 		return err
 	}
+	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Stop)()
 	for {
 		m, err := messages.Next()
 		if err != nil {
-			return err
+			return cmp.Or(ctx.Err(), err)
 		}
 		meta, err := m.Metadata()
 		if err != nil {
 			return err
 		}
 		// The server drops a damaged block when it starts, and carries on.
-		if after++; study == All && meta.Sequence.Stream != after {
-			messages.Stop()
-			return fmt.Errorf("the log lacks events %d to %d; restore it from a backup", after, meta.Sequence.Stream-1)
+		if after++; filter == "" && meta.Sequence.Stream != after {
+			return fmt.Errorf("%s lacks messages %d to %d; restore the store from a backup", meta.Stream, after, meta.Sequence.Stream-1)
 		}
-		select {
-		case records <- admit(meta.Sequence.Stream, m.Subject(), m.Data()):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := visit(meta.Sequence.Stream, m); err != nil {
+			return err
 		}
 	}
 }
@@ -115,11 +131,14 @@ func Vocabulary() string { return fmt.Sprint(version, slices.Sorted(maps.Keys(de
 
 // End returns the position of a study's last record, or 0 if it has none.
 func (l *Log) End(ctx context.Context, study string) (uint64, error) {
-	filter := subject(study, ">")
 	if study == All {
-		filter = "miptune.>"
+		return end(ctx, l.events, logSubjects)
 	}
-	m, err := last(ctx, l.events, filter)
+	return end(ctx, l.events, subject(study, ">"))
+}
+
+func end(ctx context.Context, stream jetstream.Stream, filter string) (uint64, error) {
+	m, err := last(ctx, stream, filter)
 	if m == nil {
 		return 0, err
 	}

@@ -62,19 +62,19 @@ func Damaged(err error) bool {
 }
 
 func (db *DB) open(ctx context.Context) error {
-	source := "file:" + (&url.URL{Path: db.path}).EscapedPath() + "?_busy_timeout=60000"
-	db.writer = sqlx.MustOpen("sqlite3", source+"&_journal_mode=WAL&_txlock=immediate&_cache_size=-32000")
-	db.reader = sqlx.MustOpen("sqlite3", source+"&_query_only=1")
-	db.writer.SetMaxOpenConns(1)
-	db.reader.SetMaxIdleConns(readers)
-	if err := db.prepare(ctx); err != nil {
+	if err := db.connect(ctx); err != nil {
 		return err
 	}
 	return db.CatchUp(ctx)
 }
 
-// prepare makes the tables if need be. Processes take turns, since SQLite does not wait when two switch a file to WAL.
-func (db *DB) prepare(ctx context.Context) error {
+// connect makes the tables if need be. Processes take turns, since SQLite does not wait when two switch a file to WAL.
+func (db *DB) connect(ctx context.Context) error {
+	source := "file:" + (&url.URL{Path: db.path}).EscapedPath() + "?_busy_timeout=60000"
+	db.writer = sqlx.MustOpen("sqlite3", source+"&_journal_mode=WAL&_txlock=immediate&_cache_size=-32000")
+	db.reader = sqlx.MustOpen("sqlite3", source+"&_query_only=1")
+	db.writer.SetMaxOpenConns(1)
+	db.reader.SetMaxIdleConns(readers)
 	if err := os.MkdirAll(filepath.Dir(db.path), 0o700); err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (s *site) start(line string) *process {
 		close(p.ended)
 	}()
 	s.Cleanup(func() {
-		if p.signal(syscall.SIGKILL).wait(); s.Failed() {
+		if p.signal(syscall.SIGKILL).wait(); s.Failed() && p.cmd.ProcessState.ExitCode() != 0 {
 			text := p.stderr()
 			s.Logf("%s (%s):\n%s", line, p.cmd.ProcessState, text[max(0, len(text)-1500):])
 		}
@@ -164,8 +164,15 @@ type report struct {
 
 func (p *process) report() (r report) {
 	p.site.Helper()
-	check(p.site, json.Unmarshal([]byte(p.succeeds().stdout()), &r))
+	p.succeeds().decode(&r)
 	return r
+}
+
+func (p *process) decode(into any) {
+	p.site.Helper()
+	if p.wait(); json.Unmarshal([]byte(p.stdout()), into) != nil {
+		p.site.Fatalf("%s printed %q", p.line, p.stdout())
+	}
 }
 
 func (s *site) run(line string) *process { s.Helper(); return s.start(line).succeeds() }

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/projections"
+	"github.com/miptune/miptune/services"
+	"github.com/miptune/miptune/services/audit"
+	"github.com/spf13/cobra"
+)
+
+// shownSolve is all that the log knows of one job.
+type shownSolve struct {
+	Study    string                    `json:"study"`
+	Proposer string                    `json:"proposer"`
+	Proposal events.IndividualProposed `json:"proposal"`
+	Outcome  *events.SolveCompleted    `json:"outcome"` // nil while it is pending
+	Log      string                    `json:"log,omitempty"`
+	Folder   string                    `json:"folder,omitempty"`
+	Rerun    *audit.Repeat             `json:"rerun,omitempty"`
+}
+
+func (a *app) show() *cobra.Command {
+	var s shownSolve
+	var rerun bool
+	c := command("show STUDY JOB", "Show one solve with the solver's log, and repeat it", "show models-highs 17 --rerun", 2, 2, func(ctx context.Context, args []string) error {
+		return a.withStudy(ctx, args[0], func(env services.Env, _ projections.Study) error {
+			err := s.find(ctx, env, args[1])
+			if err == nil && (rerun || s.Folder != "") {
+				err = s.repeat(ctx, env.Log, rerun)
+			}
+			if err != nil {
+				return err
+			}
+			if !a.json && s.Log != "" && !rerun && s.Folder == "" {
+				defer fmt.Fprintf(os.Stdout, "\n%s", s.Log) // after the table, and with its own tabs
+			}
+			return a.print(s, s.describe)
+		})
+	})
+	c.Flags().StringVar(&s.Folder, "out", "", "write a `folder` that repeats the solve with the plain solver")
+	c.Flags().BoolVar(&rerun, "rerun", false, "solve it again here, and compare")
+	return c
+}
+
+func (s *shownSolve) find(ctx context.Context, env services.Env, number string) error {
+	state, _, err := services.Load(ctx, env.Log, env.Only)
+	if err != nil {
+		return err
+	}
+	job, err := strconv.Atoi(number)
+	if err != nil || job < 0 || job >= len(state.Jobs) {
+		return fmt.Errorf("there is no job %q among the study's %d; the id column of `miptune export` lists them", number, len(state.Jobs))
+	}
+	s.Study, s.Proposal, s.Outcome = state.Spec.Name, state.Jobs[job].IndividualProposed, state.Jobs[job].Result
+	switch s.Proposal.Phase {
+	case events.Search:
+		s.Proposer = "the " + state.Spec.Strategy + " strategy"
+	case events.Import, events.Request:
+		s.Proposer = "a command"
+	default:
+		s.Proposer = "tunerd"
+	}
+	if s.Outcome == nil || s.Outcome.Output == "" {
+		return nil
+	}
+	log, err := env.Log.GetBytes(ctx, s.Outcome.Output)
+	s.Log = string(log)
+	return err
+}
+
+func (s *shownSolve) repeat(ctx context.Context, log *events.Log, rerun bool) error {
+	switch {
+	case s.Proposal.Digest == "":
+		return fmt.Errorf("job %d comes from recorded runs, so there is no model to solve", s.Proposal.Job)
+	case rerun && s.Outcome == nil:
+		return fmt.Errorf("job %d has no outcome to compare with yet", s.Proposal.Job)
+	}
+	if s.Folder != "" {
+		if err := audit.WriteFolder(ctx, log, s.Proposal, s.Folder); err != nil {
+			return err
+		}
+	}
+	if !rerun {
+		return nil
+	}
+	again, err := audit.Rerun(ctx, log, s.Proposal, s.Outcome.Outcome)
+	s.Rerun = &again
+	return err
+}
+
+func (s *shownSolve) describe(w io.Writer) {
+	row := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(w, "%s\t%s\n", name, value)
+		}
+	}
+	p := s.Proposal
+	row("Job", fmt.Sprintf("%d of %s, in the %s phase", p.Job, s.Study, p.Phase))
+	row("Proposed by", s.Proposer)
+	row("Why", p.Why)
+	row("Predictor", p.Predictor)
+	row("Model", p.Name)
+	row("Digest", p.Digest)
+	row("Settings", describeSettings(p.Settings))
+	if len(p.Conditions.Base) > 0 {
+		row("Base", describeSettings(p.Conditions.Base))
+	}
+	row("Seed", strconv.Itoa(p.Seed))
+	if p.Cap > 0 {
+		row("Terms", fmt.Sprintf("a cap of %s, a gap of %g, %s", span(p.Cap), p.Conditions.Gap, count(max(1, p.Conditions.Threads), "thread")))
+	}
+	if o := s.Outcome; o == nil {
+		row("Result", "pending")
+	} else {
+		if o.Host != "" {
+			row("Solver", p.Class.Solver+" "+o.Version)
+			row("Host", o.Host+", "+o.CPU)
+		}
+		row("Result", describeOutcome(o.Outcome))
+		if o.Reused != nil {
+			row("Reused from", fmt.Sprintf("job %d of study %s", o.Reused.Job, o.Reused.Study))
+		}
+	}
+	if r := s.Rerun; r != nil {
+		row("Again", describeOutcome(r.Outcome)+", with version "+r.Version)
+		switch {
+		case r.SamePath:
+			row("Compared", "the same answer, by the same path")
+		case r.SameAnswer:
+			row("Compared", "the same answer, with other counts of nodes or iterations")
+		default:
+			row("Compared", "a different answer")
+		}
+	}
+	if s.Folder != "" {
+		row("Repeat with", s.Folder+"/run.sh")
+	}
+}
+
+func describeOutcome(o run.Outcome) string {
+	text := fmt.Sprintf("%s after %s; objective %s, bound %s, %s, %s", o.Status, span(o.Seconds),
+		cmp.Or(optional(o.Objective), "none"), cmp.Or(optional(o.Bound), "none"), count(int(o.Nodes), "node"), count(int(o.Iterations), "iteration"))
+	if o.Detail != "" {
+		text += "; " + o.Detail
+	}
+	return text
+}

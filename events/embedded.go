@@ -109,7 +109,24 @@ func (s *store) host() error {
 		return err
 	}
 	s.server = srv
+	go s.watch(srv)
 	return nil
+}
+
+// watch stops a server that has failed to write, since it would ignore all events
+// from then on. Its clients dial again, and so start another once there is room.
+func (s *store) watch(srv *server.Server) {
+	for srv.Running() {
+		time.Sleep(2 * time.Second)
+		s.mu.Lock()
+		if s.server == srv {
+			if health := srv.Healthz(nil); health.Error != "" {
+				slog.Warn("waiting, since the store cannot be written; free some disk space", "store", s.dir, "cause", health.Error)
+				s.resign()
+			}
+		}
+		s.mu.Unlock()
+	}
 }
 
 func (s *store) close() {
@@ -117,11 +134,16 @@ func (s *store) close() {
 	defer s.mu.Unlock()
 	s.closed = true
 	if s.server != nil {
-		_ = os.Remove(s.endpointFile()) // the next host removes it otherwise
-		s.server.Shutdown()
-		s.server.WaitForShutdown()
-		_ = s.lock.Unlock() // exit releases it otherwise
+		s.resign()
 	}
+}
+
+func (s *store) resign() {
+	_ = os.Remove(s.endpointFile()) // the next host removes it otherwise
+	s.server.Shutdown()
+	s.server.WaitForShutdown()
+	s.server = nil
+	_ = s.lock.Unlock() // exit releases it otherwise
 }
 
 // serverLogger catches the server's fatal errors, which it reports in no other way.

@@ -61,7 +61,31 @@ func Open(ctx context.Context, at Address) (*Log, error) {
 		l.Close()
 		return nil, err
 	}
+	if l.replicas > 1 {
+		go l.leaveMinorities()
+	}
 	return l, nil
+}
+
+// Ping reports an error unless the log answers at once.
+func (l *Log) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, err := l.events.GetMsg(ctx, 1)
+	return unless(err, jetstream.ErrMsgNotFound)
+}
+
+// leaveMinorities tries another node when this one has lost the log. A node that
+// is cut off from the rest of its cluster keeps its clients, but cannot serve them.
+func (l *Log) leaveMinorities() {
+	for misses := 0; !l.conn.IsClosed(); time.Sleep(2 * time.Second) {
+		if misses++; l.Ping(context.Background()) == nil {
+			misses = 0
+		} else if misses%3 == 0 && l.conn.IsConnected() {
+			slog.Warn("the log does not answer; trying another node", "node", l.conn.ConnectedServerName())
+			_ = l.conn.ForceReconnect() // fails only once the connection is closed
+		}
+	}
 }
 
 func (l *Log) connect(ctx context.Context, at Address) (err error) {
@@ -129,7 +153,7 @@ func (l *Log) prepare(ctx context.Context) (err error) {
 		l.blobs, err = l.stream(ctx, blobStream, blobSubjects)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot open the log; the server needs JetStream (nats-server -js): %w", err)
+		return fmt.Errorf("cannot open the log: %w; the server needs JetStream (nats-server -js), and a user who may create streams must connect first", err)
 	}
 	return nil
 }
@@ -185,8 +209,8 @@ func retry[T any](ctx context.Context, request func(context.Context) (T, error))
 }
 
 func transient(err error) bool {
-	// Unavailable, not leader, offline, in flight (twice), too busy (twice), incomplete batch.
-	if slices.Contains([]jetstream.ErrorCode{10008, 10009, 10118, 10158, 10164, 10167, 10210, 10176}, errorCode(err)) {
+	// Too few nodes, unavailable, not leader, offline, in flight (twice), too busy (twice), incomplete batch.
+	if slices.Contains([]jetstream.ErrorCode{10005, 10008, 10009, 10118, 10158, 10164, 10167, 10210, 10176}, errorCode(err)) {
 		return true
 	}
 	return slices.ContainsFunc([]error{

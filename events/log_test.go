@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -206,6 +208,27 @@ func TestBlobs(t *testing.T) {
 		if _, err := l.GetBytes(ctx, bad); !errors.Is(err, ErrBlob) {
 			t.Errorf("%s: %v", bad, err)
 		}
+	}
+}
+
+func TestADamagedLogIsReported(t *testing.T) {
+	dir := t.TempDir()
+	l := open(t, dir)
+	check(t, l.Append(t.Context(), "s", TuningFailed{"first"}, TuningFailed{"second"}, TuningFailed{"third"}))
+	l.Close()
+	block := filepath.Join(dir, "jetstream", "$G", "streams", logStream, "msgs", "1.blk")
+	data, err := os.ReadFile(block)
+	check(t, err)
+	check(t, os.WriteFile(block, bytes.Replace(data, []byte("second"), []byte("SECOND"), 1), 0o600))
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	l, err = Open(ctx, Address{Store: dir})
+	if err == nil {
+		defer l.Close()
+		err = l.Replay(ctx, All, 0, func([]Record) error { return nil })
+	}
+	if !strings.Contains(fmt.Sprint(err), "backup") {
+		t.Error(err)
 	}
 }
 

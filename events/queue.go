@@ -1,10 +1,13 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -13,6 +16,8 @@ import (
 
 // ackWait is how long a job stays with a worker that has gone silent.
 const ackWait = 15 * time.Second
+
+const queuePrefix = "jobs-"
 
 // QueueInfo describes the queue of a running study: a durable consumer of its
 // jobs, which exists only while they are wanted.
@@ -29,7 +34,7 @@ func (l *Log) OpenQueue(ctx context.Context, q QueueInfo, from uint64) error {
 	info, _ := json.Marshal(q)
 	_, err := retry(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
 		return l.events.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: "jobs-" + q.Study, FilterSubject: subject(q.Study, job), Metadata: map[string]string{"queue": string(info)},
+			Durable: queuePrefix + q.Study, FilterSubject: subject(q.Study, job), Metadata: map[string]string{"queue": string(info)},
 			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: max(from, 1),
 			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 1 << 14,
 			InactiveThreshold: 24 * time.Hour, // for a study whose process was killed and never resumed
@@ -40,22 +45,32 @@ func (l *Log) OpenQueue(ctx context.Context, q QueueInfo, from uint64) error {
 
 // CloseQueue withdraws a study's jobs. Workers abandon those that they are running.
 func (l *Log) CloseQueue(ctx context.Context, study string) error {
-	_, err := retry(ctx, func(ctx context.Context) (any, error) { return nil, l.events.DeleteConsumer(ctx, "jobs-"+study) })
+	_, err := retry(ctx, func(ctx context.Context) (any, error) { return nil, l.events.DeleteConsumer(ctx, queuePrefix+study) })
 	return unless(err, jetstream.ErrConsumerNotFound)
 }
 
 // Queues lists the open queues.
 func (l *Log) Queues(ctx context.Context) ([]QueueInfo, error) {
 	return retry(ctx, func(ctx context.Context) (queues []QueueInfo, _ error) {
-		list := l.events.ListConsumers(ctx)
-		for c := range list.Info() {
+		// A full listing would wait for the replays that a lost node was serving.
+		names := l.events.ConsumerNames(ctx)
+		for name := range names.Name() {
+			if !strings.HasPrefix(name, queuePrefix) {
+				continue
+			}
+			consumer, err := l.events.Consumer(ctx, name)
+			if errors.Is(err, jetstream.ErrConsumerNotFound) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
 			var q QueueInfo
-			if json.Unmarshal([]byte(c.Config.Metadata["queue"]), &q) == nil {
+			if c := consumer.CachedInfo(); json.Unmarshal([]byte(c.Config.Metadata["queue"]), &q) == nil {
 				q.Waiting, q.Running = int(c.NumPending), c.NumAckPending
 				queues = append(queues, q)
 			}
 		}
-		return queues, list.Err()
+		return queues, cmp.Or(names.Err(), ctx.Err())
 	})
 }
 
@@ -69,7 +84,7 @@ type Queue struct {
 // Queue joins an open queue.
 func (l *Log) Queue(ctx context.Context, study string) (*Queue, error) {
 	consumer, err := retry(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
-		return l.events.Consumer(ctx, "jobs-"+study)
+		return l.events.Consumer(ctx, queuePrefix+study)
 	})
 	return &Queue{l, study, consumer}, err
 }

@@ -5,9 +5,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 )
 
 // The roster says who is alive and who holds what. It lives in the server's memory
@@ -48,28 +51,32 @@ func (l *Log) Announce(ctx context.Context, m Member) {
 	}
 }
 
-// Members lists the services that are alive.
+// Members lists the services that are alive. It reads them one by one, since a
+// watch needs a consumer, which a cluster is slow to make while a node is lost.
 func (l *Log) Members(ctx context.Context) ([]Member, error) {
 	return retry(ctx, func(ctx context.Context) (members []Member, _ error) {
-		kv, err := l.roster(ctx)
+		stream, err := l.js.Stream(ctx, "KV_"+rosterBucket)
 		if err != nil {
-			return nil, err
+			return nil, unless(err, jetstream.ErrStreamNotFound)
 		}
-		watcher, err := kv.Watch(ctx, "member.*", jetstream.IgnoreDeletes())
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter("$KV."+rosterBucket+".member.*"))
 		if err != nil {
-			return nil, err
+			return nil, unless(err, jetstream.ErrStreamNotFound)
 		}
-		defer func() { _ = watcher.Stop() }()
-		for entry := range watcher.Updates() {
-			if entry == nil { // the end of the present entries
-				return members, nil
-			}
-			var m Member
-			if json.Unmarshal(entry.Value(), &m) == nil {
-				members = append(members, m)
-			}
+		var reads errgroup.Group
+		reads.SetLimit(32)
+		members = make([]Member, len(info.State.Subjects))
+		for i, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
+			reads.Go(func() error {
+				m, err := stream.GetLastMsgForSubject(ctx, subject)
+				if err == nil {
+					_ = json.Unmarshal(m.Data, &members[i]) // one that has left is empty
+				}
+				return unless(err, jetstream.ErrMsgNotFound)
+			})
 		}
-		return nil, context.DeadlineExceeded
+		err = reads.Wait()
+		return slices.DeleteFunc(members, func(m Member) bool { return m.Service == "" }), err
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -181,8 +182,19 @@ func (db *DB) Position(ctx context.Context) (seq uint64, err error) {
 // CatchUp takes in the events up to the present end of the log.
 func (db *DB) CatchUp(ctx context.Context) error { return db.feed(ctx, db.log.Replay) }
 
-// Follow takes in events as they come, until ctx ends.
-func (db *DB) Follow(ctx context.Context) error { return db.feed(ctx, db.log.Follow) }
+// Follow takes in events as they come, until ctx ends. It waits out a full disk.
+func (db *DB) Follow(ctx context.Context) error {
+	for {
+		err := db.feed(ctx, db.log.Follow)
+		if e, _ := errors.AsType[sqlite3.Error](err); e.Code != sqlite3.ErrFull && e.Code != sqlite3.ErrIoErr {
+			return err
+		}
+		slog.Warn("waiting, since the projections cannot be written; free some disk space", "file", db.path, "cause", err)
+		if err := events.Sleep(ctx, 5*time.Second); err != nil {
+			return err
+		}
+	}
+}
 
 // errRewound says that another process emptied the tables under us.
 var errRewound = errors.New("the projections were rewound")

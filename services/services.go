@@ -77,7 +77,7 @@ func (e Env) Claim(ctx context.Context, service string, due func() ([]Task, erro
 				pause := 10 * poll
 				if !e.yields(ctx, service) {
 					e.Log.Exclusively(ctx, key, func(ctx context.Context) {
-						if err := task.attempt(ctx); projections.Damaged(err) {
+						if err := Track(ctx, func() error { return task.attempt(ctx) }); projections.Damaged(err) {
 							cancel(err)
 						} else if err != nil && ctx.Err() == nil {
 							slog.Warn(service+" will try again", "study", task.Study, "error", err)

@@ -4,10 +4,12 @@ package test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,11 +25,15 @@ const patience = 2 * time.Minute
 var bin string // the folder of the built programs
 
 var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-ldflags=-s", "-o", bin, "../cmd/miptune", "../solverd", "../tunerd", "../trainerd").CombinedOutput()
+	return exec.Command("go", "build", "-ldflags=-s", "-o", bin, "../cmd/miptune", "../solverd", "../tunerd", "../trainerd",
+		"github.com/nats-io/nats-server/v2").CombinedOutput()
 })
 
 func TestMain(m *testing.M) {
-	var err error
+	err := flag.Set("test.parallel", "6") // unless the command line says otherwise: these tests mostly wait
+	if err != nil {
+		panic(err)
+	}
 	if bin, err = os.MkdirTemp("", "miptune-bin"); err != nil {
 		panic(err)
 	}
@@ -101,11 +107,11 @@ type process struct {
 }
 
 // start runs a command line, such as "solverd --workers 1", until the test ends.
-func (s *site) start(line string) *process {
+func (s *site) start(line string, env ...string) *process {
 	args := strings.Fields(line)
 	p := &process{site: s, line: line, name: fmt.Sprint("process-", len(s.started)), ended: make(chan struct{})}
 	p.cmd = exec.Command(filepath.Join(bin, args[0]), args[1:]...)
-	p.cmd.Dir, p.cmd.Env = s.dir, s.env
+	p.cmd.Dir, p.cmd.Env = s.dir, slices.Concat(s.env, env)
 	create := func(suffix string) *os.File {
 		f, err := os.Create(s.path(p.name + suffix))
 		check(s, err)

@@ -19,11 +19,14 @@ type Daemon struct {
 	Name, Purpose string
 	Projections   bool // whether the service reads them
 	Options       services.Options
+
+	health health
 }
 
 // Main parses the flags, those that the caller has declared too, and runs the service.
 func (d *Daemon) Main(service services.Service) {
 	fromEnvironment := d.Options.Flags(pflag.CommandLine)
+	address := pflag.String("health", "", "serve /healthz and /metrics at this `address`, such as 127.0.0.1:9100")
 	version := pflag.Bool("version", false, "print the version")
 	pflag.Usage = func() { fmt.Fprintf(os.Stderr, "%s %s.\n\n%s", d.Name, d.Purpose, pflag.CommandLine.FlagUsages()) }
 	pflag.Parse()
@@ -33,7 +36,15 @@ func (d *Daemon) Main(service services.Service) {
 	}
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", d.Name))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := d.run(ctx, service)
+	var err error
+	if pflag.NArg() > 0 {
+		err = fmt.Errorf("%s takes only flags; see `%[1]s --help`", d.Name)
+	} else if *address != "" {
+		err = d.health.listen(*address)
+	}
+	if err == nil {
+		err = d.run(ctx, service)
+	}
 	for projections.Damaged(err) {
 		slog.Warn("rebuilding damaged projections", "error", err)
 		err = d.run(ctx, service)
@@ -56,6 +67,7 @@ func (d *Daemon) run(ctx context.Context, service services.Service) error {
 		return err
 	}
 	defer env.Close()
+	d.health.log.Store(env.Log)
 	slog.Info("started", "version", services.Version())
 	return env.Run(ctx, service)
 }

@@ -3,7 +3,9 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/miptune/miptune/internal/solver"
@@ -39,9 +41,16 @@ func ServeMachine(ctx context.Context, env services.Env, c Config, store string)
 		return errors.New("this machine has no solver; `miptune solvers install highs` installs one")
 	case c.Slots < 1:
 		return errors.New("--workers must be at least 1")
+	case c.MemoryMB < 0:
+		return errors.New("--memory must be at least 1")
 	case c.Slots > Available():
 		slog.Warn("using fewer workers, since sharing a core would spoil the timings", "cores", Available())
 		c.Slots = Available()
+	}
+	for name, count := range c.Licences {
+		if count < 1 || !slices.Contains(solver.Names(), name) {
+			return fmt.Errorf("--licences %s=%d: name a solver in lower case and a count from 1, as in cplex=4", name, count)
+		}
 	}
 	if c.Cores, err = SharedCores(store); err != nil {
 		return err

@@ -11,10 +11,18 @@ import (
 	"github.com/miptune/miptune/internal/mip"
 	"github.com/miptune/miptune/internal/run"
 	"github.com/miptune/miptune/internal/solver"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 // maxRetries bounds the harm of a job that kills each worker that takes it.
 const maxRetries = 3
+
+var (
+	solves = promauto.NewCounterVec(prometheus.CounterOpts{Name: "miptune_solves_total", Help: "Solves that ran here."}, []string{"solver", "status"})
+
+	solverSeconds = promauto.NewCounterVec(prometheus.CounterOpts{Name: "miptune_solver_seconds_total", Help: "Solver time spent here."}, []string{"solver"})
+)
 
 // work runs a job and records its outcome. It calls solved as soon as the solver
 // has ended, so that the next job need not wait for the disk.
@@ -23,7 +31,7 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 	if tries, err := job.Begin(ctx); err != nil {
 		return err
 	} else if tries > maxRetries {
-		done.Outcome = run.Outcome{Status: run.Crashed, Detail: fmt.Sprintf("set aside: %d workers were lost while running it", tries)}
+		done.Outcome = run.Outcome{Status: run.Crashed, Detail: fmt.Sprintf("set aside after %d tries, since the workers that took it were lost", tries)}
 		return job.Complete(ctx, done)
 	}
 	model, path, err := w.models.get(ctx, job.Name, job.Digest)
@@ -46,6 +54,9 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 		})
 		return err
 	})
+	if err == nil && result.Status == run.Crashed {
+		err = events.Sleep(ctx, 200*time.Millisecond) // a batch system's SIGTERM may reach the solver before us
+	}
 	if solved(); err != nil {
 		return err
 	}
@@ -56,6 +67,8 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 	defer cancel()
 	defer context.AfterFunc(stopping, func() { time.AfterFunc(2*time.Second, cancel) })()
 	done.Outcome = result.Outcome
+	solves.WithLabelValues(s.Class.Solver, string(done.Status)).Inc()
+	solverSeconds.WithLabelValues(s.Class.Solver).Add(done.Seconds)
 	if len(result.Output) > 0 {
 		if done.Output, err = w.env.Log.PutBytes(ctx, result.Output); err != nil {
 			return err

@@ -16,7 +16,6 @@ import (
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/solver"
 	"github.com/miptune/miptune/services"
-	"golang.org/x/sync/semaphore"
 )
 
 // Solver is a solver that this worker has.
@@ -50,9 +49,8 @@ type Config struct {
 type worker struct {
 	Config
 	env    services.Env
-	slots  *semaphore.Weighted
+	slots  *slots
 	models *models
-	queues atomic.Int32 // that it serves
 	busy   atomic.Int32 // jobs in hand
 	taken  atomic.Bool  // a job, since the last look
 }
@@ -64,7 +62,7 @@ func Serve(ctx context.Context, env services.Env, config Config) error {
 		return err
 	}
 	defer scratch.Close()
-	w := &worker{Config: config, env: env, slots: semaphore.NewWeighted(int64(config.Slots)), models: newModels(env.Log, scratch.Dir)}
+	w := &worker{Config: config, env: env, slots: &slots{free: config.Slots}, models: newModels(env.Log, scratch.Dir)}
 	member := env.Member("solverd")
 	member.Slots = config.Slots
 	for _, s := range config.Solvers {
@@ -98,7 +96,7 @@ func Serve(ctx context.Context, env services.Env, config Config) error {
 				running.Go(func() { w.serve(ctx, q, config.Solvers[i]) })
 			}
 		}
-		if w.queues.Store(int32(len(serving))); w.taken.Swap(false) || w.busy.Load() > 0 {
+		if w.taken.Swap(false) || w.busy.Load() > 0 {
 			active = time.Now()
 		}
 		pause := 500 * time.Millisecond
@@ -114,8 +112,7 @@ func (w *worker) over(active time.Time) bool {
 	return w.IdleExit > 0 && time.Since(active) > w.IdleExit || !w.Until.IsZero() && time.Now().After(w.Until)
 }
 
-// serve takes a study's jobs one at a time, and only for a free slot. Studies
-// queue for slots in turn, which shares the worker between them.
+// serve takes a study's jobs one at a time, and only for a free slot.
 func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -123,10 +120,12 @@ func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 	for err != nil && events.Sleep(ctx, time.Second) == nil {
 		queue, err = w.env.Log.Queue(ctx, q.Study)
 	}
-	for ctx.Err() == nil && w.slots.Acquire(ctx, int64(q.Threads)) == nil {
-		free := sync.OnceFunc(func() { w.slots.Release(int64(q.Threads)) })
+	share := w.slots.join(q.Threads)
+	defer share.leave()
+	for share.acquire(ctx) == nil {
+		free := sync.OnceFunc(share.release)
 		wait, rest := 250*time.Millisecond, 5*time.Millisecond
-		if w.queues.Load() > 1 { // an empty queue must not keep a slot from the others
+		if w.slots.contested() { // an empty queue must not keep a slot from the others
 			wait, rest = 5*time.Millisecond, 50*time.Millisecond
 		}
 		job, err := queue.Next(ctx, wait)
@@ -147,7 +146,7 @@ func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 			defer w.busy.Add(-1)
 			defer free()
 			job.Conditions.Threads = q.Threads // no more than it has slots for
-			switch err := w.work(ctx, job, s, free); {
+			switch err := services.Track(ctx, func() error { return w.work(ctx, job, s, free) }); {
 			case ctx.Err() != nil && err != nil:
 				job.Release(0)
 			case err != nil:
@@ -160,6 +159,7 @@ func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 	}
 }
 
+// hasTimeFor allows for the solver's overrun and for storing the outcome. A job without a cap may take any time.
 func (w *worker) hasTimeFor(job *events.Job) bool {
-	return w.Until.IsZero() || 1.25*job.Cap+5 < time.Until(w.Until).Seconds()
+	return w.Until.IsZero() || job.Cap > 0 && 1.25*job.Cap+5 < time.Until(w.Until).Seconds()
 }

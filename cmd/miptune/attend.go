@@ -101,6 +101,7 @@ func (a *app) services(t attendance) []services.Service {
 func (a *app) attend(ctx context.Context, env services.Env, t attendance) error {
 	s, position, err := services.Load(ctx, env.Log, env.Only)
 	if err == nil && s.Running() {
+		defer showDashboard(ctx, env)()
 		err = env.Run(ctx, append(a.services(t), func(ctx context.Context, env services.Env) error {
 			return showProgress(ctx, env.Log, s, position)
 		})...)

@@ -59,7 +59,7 @@ func newRoot() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Tune", []*cobra.Command{a.demo(), a.tune(), a.compare(), a.status(), a.resume(), a.cancel()}},
-		{"Use a study", []*cobra.Command{a.recommend(), a.solve(), a.predict(), a.export()}},
+		{"Use a study", []*cobra.Command{a.report(), a.recommend(), a.solve(), a.predict(), a.export()}},
 		{"Models and solvers", []*cobra.Command{a.inspect(), a.space(), a.solvers(), a.generate()}},
 		{"Research", []*cobra.Command{a.importRuns(), a.replay(), a.experiment()}},
 		{"The store", []*cobra.Command{a.serve(), a.rebuild(), a.audit(), a.show(), a.backup(), a.restore()}},

@@ -6,16 +6,28 @@ import (
 	"io"
 
 	"github.com/miptune/miptune/services"
+	"github.com/miptune/miptune/services/dashboard"
 	"github.com/spf13/cobra"
 )
 
 func (a *app) serve() *cobra.Command {
-	return command("serve", "Host the store's log, for the daemons and other commands", "serve", 0, 0, func(ctx context.Context, _ []string) error {
+	var port uint16
+	c := command("serve", "Host the store's log for the daemons, with a live dashboard", "serve", 0, 0, func(ctx context.Context, _ []string) error {
 		return a.withStore(ctx, func(env services.Env) error {
+			server, err := dashboard.Start(ctx, env, port)
+			if err != nil {
+				return fmt.Errorf("%w; choose another --port, or leave it out", err)
+			}
+			defer server.Close()
 			note("Serving %s. Ctrl-C stops.", a.Store)
+			if err := a.print(map[string]string{"dashboard": server.URL}, func(w io.Writer) { fmt.Fprintln(w, "Dashboard:", server.URL) }); err != nil {
+				return err
+			}
 			return env.Run(ctx)
 		})
 	})
+	c.Flags().Uint16Var(&port, "port", 0, "the dashboard's `port` on 127.0.0.1 (default: any that is free)")
+	return c
 }
 
 func (a *app) rebuild() *cobra.Command {

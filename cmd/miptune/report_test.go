@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/miptune/miptune/internal/solver"
+)
+
+// TestUseWhileTuning reads a running study as a colleague and a production job
+// would: on tune's dashboard, in a report, and with the manual's example.
+func TestUseWhileTuning(t *testing.T) {
+	highs, err := solver.Find(t.Context(), "highs")
+	if err != nil {
+		t.Skip(err)
+	}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	job, err := filepath.Abs("../../examples/recommend/job.py")
+	check(err)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	dir := t.TempDir()
+	prepare := func(line ...string) *exec.Cmd {
+		c := exec.CommandContext(ctx, line[0], line[1:]...)
+		c.Dir, c.Env = dir, append(os.Environ(), "PATH="+os.Getenv("PATH")+":"+filepath.Dir(highs.Path))
+		return c
+	}
+	says := func(want string, line ...string) {
+		t.Helper()
+		if out, err := prepare(line...).CombinedOutput(); err != nil || !regexp.MustCompile(want).Match(out) {
+			t.Fatalf("%s: %v, and no %q in\n%s", line, err, want, out)
+		}
+	}
+	check(os.WriteFile(filepath.Join(dir, "m.lp"), []byte("Maximize\n 3 x + 4 y\nSubject To\n 2 x + 3 y <= 7\nGeneral\n x y\nEnd\n"), 0o666))
+	runs := "instance,presolve,seconds,status\n"
+	for _, instance := range strings.Split("abcdef", "") {
+		runs += instance + ",choose,9,optimal\n" + instance + ",off,1,optimal\n"
+	}
+	check(os.WriteFile(filepath.Join(dir, "runs.csv"), []byte(runs), 0o666))
+	says("old", "miptune", "import", "runs.csv", "--name", "old")
+
+	// With no worker, the study runs until it is stopped.
+	tune := prepare("miptune", "tune", "m.lp", "--solver", "highs", "--workers", "0", "--name", "new")
+	progress, err := tune.StderrPipe()
+	check(err)
+	check(tune.Start())
+	defer func() { cancel(); _ = tune.Wait() }()
+	var address string
+	for lines := bufio.NewScanner(progress); address == "" && lines.Scan(); {
+		address = regexp.MustCompile(`http://127\.0\.0\.1:\S+`).FindString(lines.Text())
+	}
+
+	says("Status +Optimal", "python3", job, "new", "m.lp")
+	says("Status +Optimal", "python3", job, "old", "m.lp")
+	says("^presolve = off\n$", "cat", "job.opt")
+	says("Wrote r.html", "miptune", "report", "new", "--out", "r.html")
+	says("No verdict yet", "cat", "r.html")
+
+	response, err := http.Get(address)
+	check(err)
+	defer response.Body.Close()
+	if page, _ := io.ReadAll(response.Body); !strings.Contains(string(page), "<title>new ·") {
+		t.Errorf("%s shows\n%s", address, page)
+	}
+}

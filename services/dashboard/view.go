@@ -1,0 +1,99 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"html/template"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/report"
+	"github.com/miptune/miptune/projections"
+	"github.com/miptune/miptune/services/study"
+	"golang.org/x/sync/singleflight"
+)
+
+const (
+	patience  = 100 * time.Millisecond // how long a page waits for news before it shows what there is
+	rest      = 10                     // times as long as drawing took, before a study is drawn again
+	forgotten = 10 * time.Minute       // after which a study that nobody looks at leaves memory
+)
+
+// view keeps one study ready to show. It works only when a page is asked for, so
+// a dashboard that nobody has open costs the solves nothing.
+type view struct {
+	history
+	updates singleflight.Group
+	loaded  atomic.Bool
+	drawn   atomic.Pointer[drawing]
+	asked   time.Time // guarded by the views' lock
+}
+
+// drawing is the report's parts at one position in the log.
+type drawing struct {
+	Body, Predictors template.HTML
+	position         uint64
+	rested           time.Time
+}
+
+type views struct {
+	sync.Mutex
+	byID map[string]*view
+}
+
+func (vs *views) of(id string) *view {
+	vs.Lock()
+	defer vs.Unlock()
+	maps.DeleteFunc(vs.byID, func(_ string, v *view) bool { return time.Since(v.asked) > forgotten })
+	if vs.byID[id] == nil {
+		vs.byID[id] = &view{history: history{State: study.New(id)}}
+	}
+	vs.byID[id].asked = time.Now()
+	return vs.byID[id]
+}
+
+// update catches up with the log, and draws if asked to. What takes longer than
+// a page can wait goes on in the background, for the next request to find.
+func (v *view) update(ctx context.Context, log *events.Log, row projections.Study, draw bool) error {
+	done := v.updates.DoChan("", func() (_ any, err error) {
+		defer func() {
+			if cause := recover(); cause != nil { // the process may be tuning
+				err = fmt.Errorf("internal error: %v", cause)
+			}
+		}()
+		if err := v.catchUp(ctx, log); err != nil {
+			return nil, err
+		}
+		v.loaded.Store(true)
+		if last := v.drawn.Load(); draw && (last == nil || last.position != v.position && time.Now().After(last.rested)) {
+			err = v.draw(ctx, log, row)
+		}
+		return nil, err
+	})
+	select {
+	case result := <-done:
+		return result.Err
+	case <-time.After(patience):
+		return nil
+	}
+}
+
+func (v *view) draw(ctx context.Context, log *events.Log, row projections.Study) error {
+	began, d := time.Now(), drawing{position: v.position}
+	r, err := v.gather(ctx, log, row)
+	if err != nil {
+		return err
+	}
+	if d.Body, err = report.Part("body", r); err != nil {
+		return err
+	}
+	if d.Predictors, err = report.Part("predictors", r); err != nil {
+		return err
+	}
+	d.rested = time.Now().Add(rest * time.Since(began))
+	v.drawn.Store(&d)
+	return nil
+}

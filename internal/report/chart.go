@@ -151,7 +151,7 @@ func (c *chart) level(from, to float64) {
 }
 
 func (c *chart) figure() (*Figure, error) {
-	canvas := vgsvg.New(380, 250)
+	canvas := vgsvg.New(350, 230)
 	c.Draw(draw.Crop(draw.New(canvas), 2, -8, 2, -6))
 	svg, err := inline(func(w io.Writer) error {
 		_, err := canvas.WriteTo(w)

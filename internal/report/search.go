@@ -28,6 +28,9 @@ func (s *Study) Ablation() (bars []Bar) {
 
 // Importance lists the parameters that matter most.
 func (s *Study) Importance() (bars []Bar) {
+	if len(s.Explanation.Importance) < 2 { // a lone parameter has no rival
+		return nil
+	}
 	for name, share := range s.Explanation.Importance {
 		if share >= 0.005 {
 			bars = append(bars, Bar{Name: name, Value: share})

@@ -26,7 +26,7 @@ func (h *history) catchUp(ctx context.Context, log *events.Log) error {
 		h.Lock()
 		defer h.Unlock()
 		for _, r := range batch {
-			if e, leads := r.Event.(events.LeaderChanged); h.Apply(r) && leads {
+			if e, leads := r.Event.(events.LeaderChanged); h.Apply(r) && leads && e.Speedup > 0 { // 0 is no estimate
 				h.leaders = append(h.leaders, report.Leader{Seconds: h.Used(r.At).Seconds, Speedup: e.Speedup})
 			}
 			h.position = r.Seq

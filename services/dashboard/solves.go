@@ -126,16 +126,20 @@ func (c column) sorted(rows []row) []row {
 }
 
 func sortedBy[K cmp.Ordered](rows []row, key func(row) K) []row {
-	groups := map[K][]row{}
-	for _, r := range rows {
-		k := key(r)
-		groups[k] = append(groups[k], r)
+	type keyed struct {
+		key   K
+		place int
 	}
-	rows = rows[:0]
-	for _, k := range slices.Sorted(maps.Keys(groups)) {
-		rows = append(rows, groups[k]...)
+	order := make([]keyed, len(rows))
+	for i, r := range rows {
+		order[i] = keyed{key(r), i}
 	}
-	return rows
+	slices.SortFunc(order, func(a, b keyed) int { return cmp.Or(cmp.Compare(a.key, b.key), a.place-b.place) })
+	sorted := make([]row, len(rows))
+	for i, k := range order {
+		sorted[i] = rows[k.place]
+	}
+	return sorted
 }
 
 // solve is one job, with what the solver printed.

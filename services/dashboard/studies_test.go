@@ -165,7 +165,7 @@ func (s site) everyKind() map[string][]string {
 	}}).save()
 	return map[string][]string{
 		"tuned": { // 3.08 is the sixth root of 4^5 / 1.2
-			"3.08× faster than the default", "12 pairs, 6 models", "simplifies " + markup, "presolve = off", "Slower on 1 model: model2" + markup + ".",
+			"3.08× faster than the default", "12 fresh pairs on\n6 models", "simplifies " + markup, "presolve = off", "Slower on 1 model: model2" + markup + ".",
 			"Performance profile", "What each change contributes estimate", "Which parameters matter estimate", "Best so far", "Variation between seeds",
 			"Predicted against actual ridge", "never saw", markup + ".", "miptune show tuned 13 --out", "host" + markup,
 		},

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	patience  = 100 * time.Millisecond // how long a page waits for news before it shows what there is
-	rest      = 10                     // times as long as drawing took, before a study is drawn again
-	forgotten = 10 * time.Minute       // after which a study that nobody looks at leaves memory
+	patience  = 50 * time.Millisecond // how long a page waits for news before it shows what there is
+	rest      = 10                    // times as long as drawing took, before a study is drawn again
+	forgotten = 10 * time.Minute      // after which a study that nobody looks at leaves memory
 )
 
 // view keeps one study ready to show. It works only when a page is asked for, so

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -107,6 +108,10 @@ func (s *store) host() error {
 	if err != nil {
 		srv.Shutdown()
 		return err
+	}
+	// The server's index of subjects is then most of the heap, which Go would let double between collections.
+	if stats, err := srv.Jsz(nil); err == nil && stats.Messages > 1_000_000 && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 	s.server = srv
 	go s.watch(srv)

@@ -92,7 +92,11 @@ func (l *Log) connect(ctx context.Context, at Address) (err error) {
 	options := []nats.Option{
 		nats.Name("miptune"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(5 * time.Second),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("nats", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if !errors.Is(err, nats.ErrSlowConsumer) { // a replay asks again for what it dropped
+				slog.Warn("nats", "error", err)
+			}
+		}),
 	}
 	if at.URL != "" {
 		if at.Credentials != "" {

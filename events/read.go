@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -96,8 +97,15 @@ func scan(ctx context.Context, stream jetstream.Stream, filter string, after uin
 	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Stop)()
 	for {
-		m, err := messages.Next()
-		if err != nil {
+		m, err := messages.Next(jetstream.NextMaxWait(5 * time.Second))
+		if errors.Is(err, nats.ErrTimeout) {
+			// The client notices a dropped message only by the next one, and there may be no next.
+			if newest, err := end(ctx, stream, cmp.Or(filter, ">")); err != nil || newest <= after {
+				continue
+			}
+			messages.Stop()
+			return scan(ctx, stream, filter, after, visit)
+		} else if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 		meta, err := m.Metadata()
@@ -105,10 +113,11 @@ func scan(ctx context.Context, stream jetstream.Stream, filter string, after uin
 			return err
 		}
 		// The server drops a damaged block when it starts, and carries on.
-		if after++; filter == "" && meta.Sequence.Stream != after {
-			return fmt.Errorf("%s lacks messages %d to %d; restore the store from a backup", meta.Stream, after, meta.Sequence.Stream-1)
+		if filter == "" && meta.Sequence.Stream != after+1 {
+			return fmt.Errorf("%s lacks messages %d to %d; restore the store from a backup", meta.Stream, after+1, meta.Sequence.Stream-1)
 		}
-		if err := visit(meta.Sequence.Stream, m); err != nil {
+		after = meta.Sequence.Stream
+		if err := visit(after, m); err != nil {
 			return err
 		}
 	}

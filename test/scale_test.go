@@ -173,7 +173,9 @@ func BenchmarkLargeModel(b *testing.B) {
 	for s.read("arrived") == "" {
 		select {
 		case <-tune.ended:
-			b.Fatal("the model never arrived")
+			if s.read("arrived") == "" {
+				b.Fatal("the model never arrived")
+			}
 		case <-time.After(50 * time.Millisecond):
 		}
 	}

@@ -112,7 +112,12 @@ func (w *worker) over(active time.Time) bool {
 	return w.IdleExit > 0 && time.Since(active) > w.IdleExit || !w.Until.IsZero() && time.Now().After(w.Until)
 }
 
-// serve takes a study's jobs one at a time, and only for a free slot.
+// maxPulls bounds a worker's open requests for one study's jobs. One at a time would
+// be too slow, since each waits for the server's sync in progress.
+const maxPulls = 64
+
+// serve asks for a study's jobs, each for a slot that is free. The number of
+// requests at once grows while they find jobs, and falls to one when they do not.
 func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -122,40 +127,68 @@ func (w *worker) serve(ctx context.Context, q events.QueueInfo, s Solver) {
 	}
 	share := w.slots.join(q.Threads)
 	defer share.leave()
-	for share.acquire(ctx) == nil {
-		free := sync.OnceFunc(share.release)
-		wait, rest := 250*time.Millisecond, 5*time.Millisecond
-		if w.slots.contested() { // an empty queue must not keep a slot from the others
-			wait, rest = 5*time.Millisecond, 50*time.Millisecond
-		}
-		job, err := queue.Next(ctx, wait)
-		if job == nil || !w.hasTimeFor(job) {
-			if free(); job != nil {
-				job.Release(0)
-				rest = 5 * time.Second
+	pulls, idle := 1, 1
+	found := make(chan bool, maxPulls)
+	for ctx.Err() == nil {
+		if idle == 0 || len(found) > 0 {
+			switch hit := <-found; {
+			case hit && pulls < maxPulls:
+				pulls, idle = pulls+1, idle+2
+			case hit || pulls == 1:
+				idle++
+			default:
+				pulls--
 			}
-			if err != nil && ctx.Err() == nil {
-				slog.Warn("cannot take a job", "study", q.Study, "error", err)
-			}
-			_ = events.Sleep(ctx, rest)
 			continue
 		}
-		w.busy.Add(1)
-		w.taken.Store(true)
+		if idle--; share.acquire(ctx) != nil {
+			return
+		}
 		running.Go(func() {
-			defer w.busy.Add(-1)
+			free := sync.OnceFunc(share.release)
 			defer free()
-			job.Conditions.Threads = q.Threads // no more than it has slots for
-			switch err := services.Track(ctx, func() error { return w.work(ctx, job, s, free) }); {
-			case ctx.Err() != nil && err != nil:
-				job.Release(0)
-			case err != nil:
-				slog.Warn("handing a job back", "study", q.Study, "job", job.Job, "error", err)
-				job.Release(5 * time.Second)
-			default:
-				slog.Info("solved", "study", q.Study, "job", job.Job, "model", job.Name)
+			job := w.take(ctx, queue, q.Study, free)
+			if found <- job != nil; job != nil {
+				job.Conditions.Threads = q.Threads // no more than it has slots for
+				w.run(ctx, job, q.Study, s, free)
 			}
 		})
+	}
+}
+
+// take returns a job that there is time for. Otherwise it frees the slot, and rests.
+func (w *worker) take(ctx context.Context, queue *events.Queue, study string, free func()) *events.Job {
+	wait, rest := 250*time.Millisecond, 5*time.Millisecond
+	if w.slots.contested() { // an empty queue must not keep a slot from the others
+		wait, rest = 20*time.Millisecond, 100*time.Millisecond
+	}
+	job, err := queue.Next(ctx, wait)
+	switch {
+	case job != nil && w.hasTimeFor(job):
+		return job
+	case job != nil:
+		job.Release(0)
+		rest = 5 * time.Second
+	case err != nil && ctx.Err() == nil:
+		slog.Warn("cannot take a job", "study", study, "error", err)
+	}
+	free()
+	_ = events.Sleep(ctx, rest)
+	return nil
+}
+
+func (w *worker) run(ctx context.Context, job *events.Job, study string, s Solver, free func()) {
+	w.busy.Add(1)
+	defer w.busy.Add(-1)
+	w.taken.Store(true)
+	switch err := services.Track(ctx, func() error { return w.work(ctx, job, s, free) }); {
+	case ctx.Err() != nil && err != nil:
+		job.Release(0)
+	case err != nil:
+		slog.Warn("handing a job back", "study", study, "job", job.Job, "error", err)
+		job.Release(5 * time.Second)
+	default:
+		slog.Info("solved", "study", study, "job", job.Job, "model", job.Name)
 	}
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -212,12 +213,12 @@ func TestTheNextSlotGoesToTheStudyWithFewest(t *testing.T) {
 
 func TestStudiesShareAWorker(t *testing.T) {
 	r := newRig(t)
-	r.offer("first", class, 1, 1, 1, 1, 1, 1)
+	r.offer("first", class, slices.Repeat([]float64{1}, 30)...)
 	r.start(Config{Slots: 2})
 	s, _ := r.next(), r.next()
 	r.offer("second", class, 1)
-	r.none(time.Second) // it looks for new queues meanwhile
-	for range 3 {
+	for range 20 {
+		r.none(200 * time.Millisecond) // it looks for new queues meanwhile
 		close(s.end)
 		if s = r.next(); s.Settings["study"] == "second" {
 			return

@@ -95,6 +95,9 @@ func (a *app) showResult(s *study.State, t attendance) (err error) {
 		}
 		fmt.Fprintln(w)
 		r.describeFaults(w)
+		if len(r.Comparisons) > 0 {
+			fmt.Fprintf(w, "For the pictures: %s\n", a.commandLine("report", r.Study))
+		}
 		if r.Settle > 0 {
 			fmt.Fprintf(w, "More validation would likely settle it:\n  %s\n", a.commandLine("resume", r.Study, "--budget", span(math.Ceil(r.Settle))))
 		}

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/miptune/miptune/internal/space"
@@ -10,12 +9,12 @@ import (
 )
 
 // earning is the least expected gain, in log cost, for which a change is kept.
-const earning = 0.025
+const earning = 0.015
 
 // around fits the pooled model with a configuration as its centre.
 func around(h *History, c space.Config) *posterior {
-	v, rng := newVocabulary(h.Space), rand.New(rand.NewPCG(h.Seed, 0))
-	return fit(h, v, c, fit(h, v, c, nil, rng), rng)
+	v := newVocabulary(h.Space)
+	return fit(h, v, c, fit(h, v, c, nil))
 }
 
 // expected is a configuration's log cost, less that of the centre.

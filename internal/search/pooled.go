@@ -26,16 +26,17 @@ type listed struct {
 	terms  []int
 }
 
-var (
-	listLimit  = 2048.0
-	refitAfter = 1.03 // times as many runs
-	changeCost = 0.01 // in log cost; it keeps changes that do nothing out of the leader
-	stride     = 5    // parameters that one trial moves away from the leader
-	capSlack   = 0.1  // in log time, above the leader's
-	capSpreads = 0.5  // and this many standard deviations more
-	minCap     = 0.02 // seconds; a process takes about this long to start
-	poolGrowth = 0.8  // the search uses 2 + poolGrowth × √runs of the models
-	thrift     = 0.5  // a model's share of the runs falls with this power of its cost
+// These were set on synthetic families and on the development tables of docs/benchmarks.md.
+const (
+	listLimit  = 2048
+	refitAfter = 1.03  // times as many runs
+	changeCost = 0.003 // in log cost; it keeps changes that do nothing out of the leader
+	stride     = 6     // parameters that one trial moves away from the leader
+	capSlack   = -0.2  // in log time, from the leader's: cheap runs teach more than exact ones
+	capSpreads = 0.5   // standard deviations on top of that
+	minCap     = 0.02  // seconds; a process takes about this long to start
+	poolGrowth = 0.6   // the search uses 2 + poolGrowth × √runs of the models
+	thrift     = 0.5   // a model's share of the runs falls with this power of its cost
 )
 
 func newPooled() Strategy { return &pooled{} }
@@ -58,9 +59,8 @@ func (s *pooled) refresh(h *History) {
 	case s.posterior != nil && float64(h.Done) <= min(refitAfter*float64(s.fitted), float64(s.fitted+window/20)) && !h.Banned[s.leader.Key()]:
 		return
 	}
-	rng := rand.New(rand.NewPCG(h.Seed, ^uint64(h.Done)))
 	for range fits {
-		s.posterior, s.fitted = fit(h, s.vocabulary, s.leader, s.posterior, rng), h.Done
+		s.posterior, s.fitted = fit(h, s.vocabulary, s.leader, s.posterior), h.Done
 		s.leader, _ = s.minimise(h, s.posterior.mean, len(h.Space.Parameters), func(key string) bool { return !h.Banned[key] })
 	}
 }
@@ -81,7 +81,7 @@ func (s *pooled) Propose(h *History, rng *rand.Rand) (Trial, bool) {
 			return t, true
 		}
 		for range 10 {
-			if c, ok := s.minimise(h, s.posterior.draws[rng.IntN(drawCount)], stride, open); ok {
+			if c, ok := s.minimise(h, s.posterior.draw(rng), stride, open); ok {
 				t.Config, t.Why = c, "the best under a draw from the pooled model"
 				return t, true
 			}

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/miptune/miptune/internal/space"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // posterior is the pooled model of all runs:
@@ -18,14 +16,14 @@ import (
 //
 // Effects are those of flipping a term away from the centre, which is the best
 // configuration so far. The fit is thus most exact where the search goes, and its
-// inputs stay sparse and nearly independent, which Gibbs sampling needs.
+// inputs stay sparse and nearly independent, which message passing needs.
 type posterior struct {
 	*vocabulary
 	centre      space.Config
 	centreTerms []int
 	pairs       [][2]int       // terms whose flips may interact
-	draws       []effects      // from the posterior
-	mean        effects        // of the draws
+	weights     []column       // of each term, then each pair
+	mean        effects        // of the weights
 	level       map[int]normal // log cost of the centre, by model
 	noise       float64        // standard deviation between seeds
 	scratch     []int
@@ -34,23 +32,24 @@ type posterior struct {
 // effects holds the change in log cost from flipping each term, then each pair.
 type effects []float64
 
-var (
+const (
 	window      = 3000 // the newest runs that a fit uses, which bounds its cost
-	burnIn      = 40
-	drawCount   = 40
-	thinning    = 2
-	interacting = 10 // terms with the largest effects
-
-	termPrior            = normal{0.08, 0.35} // a solver's defaults are good more often than not
-	pairPrior            = normal{0.03, 0.3}
-	pairOdds             = 0.3
-	levelSpread          = 1.5
-	ownSpread, ownFactor = 0.06, 0.4 // a model's deviation, and its growth with the shared effect
+	interacting = 10   // terms that may interact
+	pairOdds    = 0.3
+	levelSpread = 1.5
+	greed       = 0.3
+	// A model's own deviation from a term's effect, and its growth with that effect.
+	ownSpread, ownFactor = 0.05, 0.3
 )
 
-// fit samples the posterior around a centre. The previous fit, if any, gives the
-// sampler its start and says which terms may interact.
-func fit(h *History, v *vocabulary, centre space.Config, previous *posterior, rng *rand.Rand) *posterior {
+var (
+	termPrior = normal{0.02, 0.35} // a solver's defaults are good more often than not
+	pairPrior = normal{0.03, 0.3}
+)
+
+// fit fits the model around a centre. The previous fit, if any, says which terms
+// are large, and so may interact or vary between models.
+func fit(h *History, v *vocabulary, centre space.Config, previous *posterior) *posterior {
 	p := &posterior{vocabulary: v, centre: centre, centreTerms: v.of(centre), level: map[int]normal{}}
 	guess := make(effects, len(v.terms))
 	if previous != nil {
@@ -62,33 +61,24 @@ func fit(h *History, v *vocabulary, centre space.Config, previous *posterior, rn
 	p.pairs = v.likelyPairs(guess)
 	g, levels := p.design(h, guess)
 
-	shared := len(v.terms) + len(p.pairs)
-	p.mean = make(effects, shared)
-	levelDraws := map[int][]float64{}
-	g.start()
-	for range burnIn {
-		g.sweep(rng)
+	g.fit()
+	p.weights, p.noise = slices.Clone(g.columns[:len(v.terms)+len(p.pairs)]), math.Sqrt(g.noise)
+	for _, weight := range p.weights {
+		p.mean = append(p.mean, weight.posterior().mean)
 	}
-	for range drawCount {
-		for range thinning {
-			g.sweep(rng)
-		}
-		draw := make(effects, shared)
-		for j := range draw {
-			draw[j] = g.columns[j].weight
-		}
-		p.draws = append(p.draws, draw)
-		floats.AddScaled(p.mean, 1/float64(drawCount), draw)
-		p.noise += math.Sqrt(g.noise) / float64(drawCount)
-		for model, j := range levels {
-			levelDraws[model] = append(levelDraws[model], g.columns[j].weight)
-		}
-	}
-	for model, draws := range levelDraws {
-		mean, sd := stat.MeanStdDev(draws, nil)
-		p.level[model] = normal{mean, sd}
+	for model, j := range levels {
+		p.level[model] = g.columns[j].posterior()
 	}
 	return p
+}
+
+// draw samples the effects, drawn in towards their mean.
+func (p *posterior) draw(rng *rand.Rand) effects {
+	e := make(effects, len(p.mean))
+	for j := range e {
+		e[j] = greed*p.mean[j] + (1-greed)*p.weights[j].draw(rng)
+	}
+	return e
 }
 
 func (v *vocabulary) likelyPairs(guess effects) (pairs [][2]int) {
@@ -99,7 +89,7 @@ func (v *vocabulary) likelyPairs(guess effects) (pairs [][2]int) {
 		}
 	}
 	// A flip that is very harmful will not be tried again, so its interactions don't matter.
-	slices.SortStableFunc(large, func(a, b int) int { return cmp.Compare(min(guess[a], 9), min(guess[b], 9)) })
+	slices.SortStableFunc(large, func(a, b int) int { return cmp.Compare(guess[a], guess[b]) })
 	large = large[:min(len(large), interacting)]
 	for i, a := range large {
 		for _, b := range large[:i] {
@@ -120,14 +110,20 @@ func (p *posterior) design(h *History, guess effects) (*regression, map[int]int)
 		if slices.Contains(p.centreTerms, t) {
 			prior.mean = -prior.mean
 		}
-		g.columns = append(g.columns, column{normal: prior, odds: 1, weight: guess[t]})
+		g.columns = append(g.columns, column{prior: prior, odds: 1})
 	}
 	for range p.pairs {
-		g.columns = append(g.columns, column{normal: pairPrior, odds: pairOdds})
+		g.columns = append(g.columns, column{prior: pairPrior, odds: pairOdds})
 	}
 	levels, own := map[int]int{}, map[[2]int]int{}
-	mark := func(j int) { g.columns[j].rows = append(g.columns[j].rows, int32(len(g.rows))) }
+	var inputs []input
+	mark := func(j int) { inputs = append(inputs, input{column: j}) }
 	var total float64
+	g.groups = make([]group, len(p.terms)+1) // each term's deviations, then the levels
+	join := func(k int, c column) {
+		g.groups[k].columns = append(g.groups[k].columns, len(g.columns))
+		g.columns = append(g.columns, c)
+	}
 	for _, r := range h.Runs[max(0, len(h.Runs)-window):] {
 		if !r.Done {
 			continue
@@ -135,7 +131,7 @@ func (p *posterior) design(h *History, guess effects) (*regression, map[int]int)
 		y := math.Log(r.Cost)
 		if _, known := levels[r.Model]; !known {
 			levels[r.Model] = len(g.columns)
-			g.columns = append(g.columns, column{weight: y})
+			join(len(p.terms), column{})
 			total += y
 		}
 		mark(levels[r.Model])
@@ -148,16 +144,20 @@ func (p *posterior) design(h *History, guess effects) (*regression, map[int]int)
 			key := [2]int{r.Model, t}
 			if _, known := own[key]; !known {
 				own[key] = len(g.columns)
-				g.columns = append(g.columns, column{normal: normal{0, ownSpread + ownFactor*min(1, math.Abs(guess[t]))}})
+				g.groups[t].usual = ownSpread + ownFactor*min(1, math.Abs(guess[t]))
+				join(t, column{prior: normal{0, g.groups[t].usual}})
 			}
 			mark(own[key])
 		}
 		p.eachPair(flipped, mark)
-		g.rows = append(g.rows, row{y: y, censored: r.Censored})
+		g.rows = append(g.rows, row{y: y, censored: r.Censored, inputs: slices.Clone(inputs)})
+		inputs = inputs[:0]
 	}
 	for _, j := range levels {
-		g.columns[j].normal = normal{total / float64(len(levels)), levelSpread}
+		g.columns[j].prior = normal{total / float64(len(levels)), levelSpread}
 	}
+	g.groups[len(p.terms)].usual = levelSpread
+	g.groups = slices.DeleteFunc(g.groups, func(k group) bool { return len(k.columns) < 2 })
 	return g, levels
 }
 

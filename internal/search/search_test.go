@@ -10,8 +10,7 @@ import (
 	"testing"
 
 	"github.com/miptune/miptune/internal/space"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/mat"
 )
 
 // planted is a space in which three settings help, two of them only if not both are
@@ -168,15 +167,37 @@ func TestFitnessByHand(t *testing.T) {
 	}
 }
 
-func TestNormalAboveHasTheTruncatedMean(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, low := range []float64{-1, 0, 0.7, 5} {
-		draws := make([]float64, 20000)
-		for i := range draws {
-			draws[i] = normalAbove(low, rng)
+// Without sparsity, censoring or outliers the model is ridge regression, whose means message passing must reach.
+func TestRegressionReachesTheExactMeans(t *testing.T) {
+	const rows, columns = 80, 12
+	rng, g := rand.New(rand.NewPCG(1, 2)), &regression{}
+	for range columns {
+		g.columns = append(g.columns, column{prior: normal{0, 0.5}})
+	}
+	x, y := mat.NewDense(rows, columns, nil), mat.NewVecDense(rows, nil)
+	for i := range rows {
+		r := row{y: 0.3 * (rng.Float64() - 0.5)}
+		for _, j := range rng.Perm(columns)[:3] {
+			x.Set(i, j, 1)
+			r.inputs, r.y = append(r.inputs, input{column: j}), r.y+float64(j%3-1)/2
 		}
-		if got, want := stat.Mean(draws, nil), distuv.UnitNormal.Prob(low)/distuv.UnitNormal.Survival(low); math.Abs(got-want) > 0.02 {
-			t.Errorf("above %v: mean %v, want %v", low, got, want)
+		y.SetVec(i, r.y)
+		g.rows = append(g.rows, r)
+	}
+	g.fit()
+	var gram mat.Dense
+	var moments, want mat.VecDense
+	gram.Mul(x.T(), x)
+	moments.MulVec(x.T(), y)
+	for j := range columns {
+		gram.Set(j, j, gram.At(j, j)+g.noise/0.25)
+	}
+	if err := want.SolveVec(&gram, &moments); err != nil {
+		t.Fatal(err)
+	}
+	for j := range columns {
+		if got := g.columns[j].posterior().mean; math.Abs(got-want.AtVec(j)) > 0.01 {
+			t.Errorf("weight %d is %.4f, want %.4f", j, got, want.AtVec(j))
 		}
 	}
 }
@@ -191,7 +212,7 @@ func TestACappedRunIsALowerBound(t *testing.T) {
 	}
 	h.Models = h.Models[:1]
 	v := newVocabulary(h.Space)
-	p := fit(h, v, nil, nil, rng)
+	p := fit(h, v, nil, nil)
 	if got := math.Exp(p.logCost(p.mean, v.of(space.Config{"bad": "off"}))); math.Abs(got-2) > 0.15 {
 		t.Errorf("a slowdown of 2, mostly capped at 1.6, is estimated at %.2f", got)
 	}

@@ -28,12 +28,18 @@ func (t *Tuner) baseline(w World) []events.Event {
 	answered := slices.ContainsFunc(probes, t.informative)
 	models := t.shuffled(t.Usable(t.timed()))
 	if w.Table != nil {
-		models = slices.DeleteFunc(models, func(m int) bool { return t.row(w, m, "") == nil })
+		models = slices.DeleteFunc(models, func(m int) bool { return w.Table.rows[individual{m, ""}] == nil })
 	}
 	wanted, share := min(giveUpProbes, max(2, len(models))), giveUpShare
 	if answered {
 		models = models[:min(len(models), probedModels)]
 		wanted, share = len(models)+2, probeShare
+	}
+	if t.kind.Generates { // such a study runs no model and settings twice
+		wanted = min(wanted, len(models))
+	}
+	if w.Table != nil {
+		models = slices.DeleteFunc(models, func(m int) bool { return t.row(w, m, "") == nil })
 	}
 	limit := t.probeCap(w)
 	more := len(models) > 0 && len(probes) < wanted && t.room(w, 1) >= limit && (len(probes) == 0 || t.Progress(w.Now) < share)

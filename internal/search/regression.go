@@ -1,0 +1,197 @@
+package search
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// regression is a Bayesian linear model with indicator inputs, censored and
+// heavy-tailed responses, and sparse weights. Expectation propagation (Minka 2001)
+// fits it by passing messages between rows and columns, so its cost is linear in
+// the data where a Gaussian process would be cubic.
+type regression struct {
+	rows    []row
+	columns []column
+	groups  []group
+	noise   float64 // variance
+	density float64 // the share of sparse weights that matter
+	scale   float64 // of those, relative to their priors
+}
+
+type row struct {
+	y        float64
+	censored bool    // the true value is at least y
+	inputs   []input // the columns that are 1 here
+	doubt    float64 // multiplies the noise: above 1 for an outlier, which makes the noise Student's
+}
+
+type input struct {
+	column  int
+	message belief // what the row tells the column
+}
+
+// column is a weight.
+type column struct {
+	prior normal
+	// odds, if positive, makes the prior a mixture: the weight is from prior with
+	// odds that are this multiple of the density's, and otherwise next to nothing.
+	odds float64
+
+	data, site   belief // the sum of the rows' messages, and the prior's stand-in
+	large, small normal // the posterior, if the weight matters and if not
+	matters      float64
+}
+
+// group is columns whose weights scatter around their priors' mean, by a spread that is learnt.
+type group struct {
+	columns []int
+	usual   float64 // the spread before any data
+}
+
+type normal struct{ mean, sd float64 }
+
+// belief is a normal distribution in the form in which evidence adds up.
+type belief struct{ precision, shift float64 }
+
+func (n normal) belief() belief { return belief{1 / (n.sd * n.sd), n.mean / (n.sd * n.sd)} }
+
+func (b belief) plus(times float64, other belief) belief {
+	return belief{b.precision + times*other.precision, b.shift + times*other.shift}
+}
+
+var negligible = normal{0, 0.015}
+
+const (
+	passes  = 15
+	damping = 0.7
+	// Weak priors on the noise, the density and the spreads, each as so many imaginary observations.
+	usualNoise, noiseRuns      = 0.25, 4.0
+	usualDensity, densityTerms = 0.6, 10.0
+	scaleTerms                 = 3.0
+	groupWeights               = 4.0
+	tailFreedom                = 5.0
+)
+
+func (g *regression) fit() {
+	g.noise, g.density, g.scale = usualNoise*usualNoise, usualDensity, 1
+	g.updateColumns(1)
+	for range passes {
+		g.updateRows()
+		g.updateColumns(damping)
+		g.updateGroups()
+	}
+}
+
+func (g *regression) updateRows() {
+	squares, freedom := noiseRuns*usualNoise*usualNoise, noiseRuns
+	var means, variances []float64
+	for i := range g.rows {
+		r := &g.rows[i]
+		// What the other rows say of each input, and so of this row.
+		noise := g.noise * max(r.doubt, 1)
+		mean, variance := 0.0, noise
+		means, variances = means[:0], variances[:0]
+		for _, in := range r.inputs {
+			c := &g.columns[in.column]
+			others := c.site.plus(1, c.data).plus(-1, in.message)
+			v := 1 / others.precision
+			means, variances = append(means, others.shift*v), append(variances, v)
+			mean, variance = mean+others.shift*v, variance+v
+		}
+		// The slope and the curvature of the row's log likelihood in its mean.
+		slope, curvature := (r.y-mean)/variance, 1/variance
+		if r.censored {
+			sd := math.Sqrt(variance)
+			z := (mean - r.y) / sd
+			ratio := millsRatio(z)
+			slope, curvature = ratio/sd, min(1, ratio*(ratio+z))/variance
+		}
+		for k := range r.inputs {
+			in, scale := &r.inputs[k], 1/(1-curvature*variances[k])
+			change := belief{curvature * scale, (slope + curvature*means[k]) * scale}.plus(-1, in.message)
+			in.message = in.message.plus(1, change)
+			g.columns[in.column].data = g.columns[in.column].data.plus(1, change)
+		}
+		residual := noise * slope
+		squares += residual * residual * g.noise / noise
+		freedom += noise * curvature
+		r.doubt = (tailFreedom + residual*residual/g.noise) / (tailFreedom + 1)
+	}
+	g.noise = squares / freedom // MacKay's update
+}
+
+// millsRatio is φ(z)/Φ(z), with the asymptote where both vanish.
+func millsRatio(z float64) float64 {
+	if z < -20 {
+		return -z - 1/z
+	}
+	return math.Sqrt(2/math.Pi) * math.Exp(-z*z/2) / math.Erfc(-z/math.Sqrt2)
+}
+
+// update is the posterior under this prior, with its log evidence.
+func (n normal) update(data belief) (posterior normal, evidence float64) {
+	prior := n.belief()
+	both := prior.plus(1, data)
+	mean := both.shift / both.precision
+	return normal{mean, 1 / math.Sqrt(both.precision)}, (math.Log(prior.precision/both.precision) + both.shift*mean - prior.shift*n.mean) / 2
+}
+
+func (g *regression) updateColumns(step float64) {
+	large, all := densityTerms*usualDensity, densityTerms
+	squares, count := scaleTerms, scaleTerms
+	for j := range g.columns {
+		c := &g.columns[j]
+		if c.odds == 0 {
+			c.site = c.prior.belief()
+			continue
+		}
+		var evidence, against float64
+		prior := normal{c.prior.mean, c.prior.sd * g.scale}
+		c.large, evidence = prior.update(c.data)
+		c.small, against = negligible.update(c.data)
+		c.matters = 1 / (1 + (1-g.density)/(c.odds*g.density)*math.Exp(against-evidence))
+		if c.odds == 1 && c.data.precision > 0 {
+			large, all = large+c.matters, all+1
+			deviation := (c.large.mean - prior.mean) / c.prior.sd
+			squares, count = squares+c.matters*deviation*deviation, count+c.matters*(1-c.large.sd*c.large.sd/(prior.sd*prior.sd))
+		}
+		// The site is the normal prior that would give the mixture's mean and variance.
+		posterior := c.posterior()
+		precision := max(1/(posterior.sd*posterior.sd)-c.data.precision, 0.5/(prior.sd*prior.sd))
+		site := belief{precision, posterior.mean*(precision+c.data.precision) - c.data.shift}
+		c.site = c.site.plus(step, site.plus(-1, c.site))
+	}
+	g.density, g.scale = large/all, math.Sqrt(squares/count)
+}
+
+func (g *regression) updateGroups() {
+	for _, group := range g.groups {
+		squares, freedom := groupWeights*group.usual*group.usual, groupWeights
+		for _, j := range group.columns {
+			prior, posterior := g.columns[j].prior, g.columns[j].posterior()
+			squares += (posterior.mean - prior.mean) * (posterior.mean - prior.mean)
+			freedom += max(0, 1-posterior.sd*posterior.sd/(prior.sd*prior.sd))
+		}
+		for _, j := range group.columns {
+			g.columns[j].prior.sd = math.Sqrt(squares / freedom)
+		}
+	}
+}
+
+// posterior gives the weight's mean and standard deviation.
+func (c *column) posterior() normal {
+	if c.odds == 0 {
+		both := c.prior.belief().plus(1, c.data)
+		return normal{both.shift / both.precision, 1 / math.Sqrt(both.precision)}
+	}
+	p, apart := c.matters, c.large.mean-c.small.mean
+	return normal{c.small.mean + p*apart, math.Sqrt(p*c.large.sd*c.large.sd + (1-p)*c.small.sd*c.small.sd + p*(1-p)*apart*apart)}
+}
+
+// draw samples a sparse weight's posterior.
+func (c *column) draw(rng *rand.Rand) float64 {
+	if rng.Float64() < c.matters {
+		return c.large.mean + c.large.sd*rng.NormFloat64()
+	}
+	return c.small.mean + c.small.sd*rng.NormFloat64()
+}

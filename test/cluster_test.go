@@ -40,8 +40,16 @@ func (s *site) listen() net.Listener {
 	return l
 }
 
+var portsTried atomic.Int32
+
+// freeAddress stays below the ports that the system hands out, or it could give this one away before it is used.
 func (s *site) freeAddress() string {
-	l := s.listen()
+	var l net.Listener
+	s.await("a free port", func() bool {
+		var err error
+		l, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", 20000+(50*os.Getpid()+int(portsTried.Add(1)))%12000))
+		return err == nil
+	})
 	defer l.Close()
 	return l.Addr().String()
 }

@@ -94,7 +94,11 @@ func (a *app) withStore(ctx context.Context, do func(services.Env) error) error 
 		return err
 	}
 	defer env.Close()
-	return do(env)
+	if err = do(env); projections.Damaged(err) {
+		env.DB.Discard()
+		return fmt.Errorf("%w; the damaged projections have been dropped and the log is intact, so run the command again", err)
+	}
+	return err
 }
 
 // noStore reports whether opening the store would only make an empty one.

@@ -66,10 +66,10 @@ func readRecorded(runsFile, featuresFile, spaceFile, solverName string) (rec rec
 	for _, row := range rows {
 		settings, err := rec.space.Check(row.Settings)
 		if err != nil {
-			return rec, fmt.Errorf("%s:%d: %w", runsFile, row.Line, err)
+			return rec, fmt.Errorf("%s: line %d: %w", runsFile, row.Line, err)
 		}
 		if features != nil && features[row.Instance] == nil {
-			return rec, fmt.Errorf("%s:%d: instance %q has no row in %s; add one, or spell the name alike in both", runsFile, row.Line, row.Instance, featuresFile)
+			return rec, fmt.Errorf("%s: line %d: instance %q has no row in %s; add one, or spell the name alike in both", runsFile, row.Line, row.Instance, featuresFile)
 		}
 		register(row.Instance, true)
 		rec.runs = append(rec.runs, events.ImportedRun{Model: numbers[row.Instance], Settings: settings, Seed: row.Seed, Outcome: row.Outcome})

@@ -23,6 +23,7 @@ type Event interface {
 type ModelRegistered struct {
 	Name     string             `json:"name"`
 	Digest   string             `json:"digest,omitempty"` // of the file; empty for a recorded instance
+	Start    string             `json:"start,omitempty"`  // digest of the solution that every run begins from
 	Sizes    mip.Sizes          `json:"sizes,omitzero"`
 	Features map[string]float64 `json:"features,omitempty"`
 	Genes    []string           `json:"genes,omitempty"` // of a generated model
@@ -65,12 +66,17 @@ type TuningRequested struct {
 	Experiment *experiment.Design `json:"experiment,omitempty"`
 	// Compare holds settings to validate in place of a search.
 	Compare []Candidate `json:"compare,omitempty"`
+	// Builds holds the versions of the solver that are compared. The default runs on the first.
+	Builds []string `json:"builds,omitempty"`
+	// Unchecked says that the solver is a program from local settings, whose answers cannot be checked.
+	Unchecked bool `json:"unchecked,omitempty"`
 }
 
 // Candidate is a configuration under validation.
 type Candidate struct {
 	Name     string       `json:"name"`
 	Settings space.Config `json:"settings"`
+	Build    int          `json:"build,omitempty"` // its place in the study's Builds
 	// PerModel, if set, holds the settings for each model in place of Settings.
 	PerModel map[int]space.Config `json:"per_model,omitempty"`
 }
@@ -196,6 +202,7 @@ type IndividualProposed struct {
 	Model      int            `json:"model"`
 	Name       string         `json:"name"`
 	Digest     string         `json:"digest,omitempty"`
+	Start      string         `json:"start,omitempty"`
 	Class      Class          `json:"class,omitzero"`
 	Settings   space.Config   `json:"settings"`
 	Conditions run.Conditions `json:"conditions"`
@@ -211,7 +218,7 @@ type IndividualProposed struct {
 func (e IndividualProposed) Fingerprint() []byte {
 	c := e.Conditions
 	sum := sha256.Sum256(fmt.Append(nil, e.Digest, "\n", e.Class, "\n", e.Settings.Key(), "\n",
-		c.Objective, "\n", c.Gap, c.Threads, "\n", space.Config(c.Base).Key(), "\n", e.Seed))
+		c.Objective, "\n", c.Gap, c.Threads, "\n", space.Config(c.Base).Key(), "\n", e.Seed, e.Start))
 	return sum[:16]
 }
 

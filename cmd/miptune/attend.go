@@ -24,12 +24,14 @@ import (
 // attendance is this command's part in a study: the solving that it offers, and
 // where the result should go.
 type attendance struct {
-	workers  int // negative for as many as fit
-	local    *solver.Solver
-	slots    int
-	out      string
-	frontEnd string
-	example  string // a model's path, to show how the result is used
+	workers    int // negative for as many as fit
+	local      *solver.Solver
+	buildPaths []string
+	builds     []*solver.Solver // at those paths; the first is local
+	slots      int
+	out        string
+	frontEnd   string
+	example    string // a model's path, to show how the result is used
 }
 
 func (t *attendance) declare(flags *pflag.FlagSet) {
@@ -60,12 +62,23 @@ func (t *attendance) check() error {
 	return nil
 }
 
-func (t *attendance) findSolver(ctx context.Context, name string) (err error) {
-	if t.workers == 0 && slices.Contains(solver.Names(), name) {
+func (t *attendance) findSolver(ctx context.Context, settings services.Settings, name string) (err error) {
+	switch {
+	case len(t.buildPaths) > 0:
+		return t.findBuilds(ctx, name)
+	case t.workers == 0 && slices.Contains(solver.Names(), name):
 		return nil
 	}
-	t.local, err = solver.Find(ctx, name)
+	t.local, err = settings.Solver(ctx, name)
 	return err
+}
+
+// offer is what this command's own worker has.
+func (t *attendance) offer() worker.Solver {
+	if t.builds != nil {
+		return worker.Offer(t.builds...)
+	}
+	return worker.Offer(t.local)
 }
 
 // fits works out the cores to use, of which no two solves may share one.
@@ -93,7 +106,7 @@ func (a *app) services(t attendance) []services.Service {
 		return all
 	}
 	return append(all, func(ctx context.Context, env services.Env) error {
-		return worker.ServeMachine(ctx, env, worker.Config{Slots: t.slots, Solvers: []worker.Solver{worker.Offer(t.local)}}, a.Store)
+		return worker.ServeMachine(ctx, env, worker.Config{Slots: t.slots, Solvers: []worker.Solver{t.offer()}}, a.Store)
 	})
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,17 +12,27 @@ import (
 	"github.com/miptune/miptune/internal/space"
 	"github.com/miptune/miptune/services/study"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func (a *app) compare() *cobra.Command {
 	var r request
 	var files []string
-	c := command("compare PATH... --config FILE...", "Test settings files against the default and each other",
+	c := command("compare PATH... [--config FILE]... [--build PATH]...", "Test settings files, or builds of a solver, against the default and each other",
 		"compare models/ --config old.opt --config new.opt", 1, -1, func(ctx context.Context, paths []string) error {
-			return a.tuneModels(ctx, &r, nil, paths, func(context.Context, bool) error { return r.candidates(files) })
+			return a.tuneModels(ctx, &r, nil, paths, func(_ context.Context, lp bool) (err error) {
+				if len(files) == 0 {
+					r.Space, err = solver.Space(r.Solver, lp)
+				} else {
+					err = r.candidates(files)
+				}
+				r.onEachBuild()
+				return err
+			})
 		})
 	c.Flags().StringArrayVar(&files, "config", nil, "a settings `file` in the solver's own format")
-	cobra.CheckErr(c.MarkFlagRequired("config"))
+	r.declareBuilds(c.Flags())
+	c.MarkFlagsOneRequired("config", "build")
 	r.declareTuning(c)
 	return c
 }
@@ -41,7 +52,7 @@ func (r *request) candidates(files []string) (err error) {
 			return fmt.Errorf("%s is named twice; name each file once", file)
 		}
 		maps.DeleteFunc(settings, func(name, value string) bool { return r.Conditions.Base[name] == value })
-		if err := solver.Allowed(r.Solver, settings); err != nil {
+		if err := solver.Allowed(r.Solver, settings); err != nil && !r.Unchecked {
 			return fmt.Errorf("%s: %w; settings that all runs share go in --base", file, err)
 		}
 		if file == study.Default.Name {
@@ -57,4 +68,49 @@ func (r *request) candidates(files []string) (err error) {
 	}
 	r.Space, err = space.Infer(slices.Sorted(maps.Keys(names)), configs)
 	return err
+}
+
+func (t *attendance) declareBuilds(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&t.buildPaths, "build", nil, "`path` of a build to compare: the solver's program, or a Python that has it; the first is the baseline")
+}
+
+// findBuilds opens the builds to compare. Jobs name one by its version, so equal versions are numbered.
+func (t *attendance) findBuilds(ctx context.Context, name string) error {
+	if len(t.buildPaths) < 2 || t.workers == 0 {
+		return errors.New("give --build twice, the present build first, and leave out --workers 0: only this command runs them")
+	}
+	seen := map[string]int{}
+	for _, path := range t.buildPaths {
+		s, err := solver.Build(ctx, name, path)
+		if err != nil {
+			return fmt.Errorf("--build %s: %w; name the solver's program, or a Python that has it", path, err)
+		}
+		seen[s.Version]++
+		t.builds = append(t.builds, s)
+	}
+	for i, s := range t.builds {
+		if seen[s.Version] > 1 {
+			s.Version += fmt.Sprint("#", i+1)
+		}
+	}
+	t.local = t.builds[0]
+	return nil
+}
+
+// onEachBuild enters the default and each settings file once for each build.
+func (r *request) onEachBuild() {
+	if r.builds == nil {
+		return
+	}
+	files := r.Compare
+	r.Compare = nil
+	for i, s := range r.builds {
+		name := s.Name + " " + s.Version
+		if r.Builds = append(r.Builds, s.Version); i > 0 {
+			r.Compare = append(r.Compare, events.Candidate{Name: name, Settings: space.Config{}, Build: i})
+		}
+		for _, file := range files {
+			r.Compare = append(r.Compare, events.Candidate{Name: file.Name + " on " + name, Settings: file.Settings, Build: i})
+		}
+	}
 }

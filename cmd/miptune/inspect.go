@@ -12,6 +12,7 @@ import (
 	"github.com/miptune/miptune/internal/mip"
 	"github.com/miptune/miptune/internal/solver"
 	"github.com/miptune/miptune/internal/space"
+	"github.com/miptune/miptune/services"
 	"github.com/spf13/cobra"
 )
 
@@ -76,7 +77,15 @@ func (a *app) solvers() *cobra.Command {
 		})
 	}
 	c := command("solvers", "List the solvers found here", "solvers", 0, 0, func(ctx context.Context, _ []string) error {
-		return list(solver.FindAll(ctx))
+		settings, err := services.ReadSettings(a.SettingsFile)
+		if err != nil {
+			return err
+		}
+		found, err := settings.Solvers(ctx)
+		if err != nil {
+			return err
+		}
+		return list(found)
 	})
 	install := command("install NAME...", "Install solvers for this user, unless they are here already", "solvers install highs", 1, -1, func(ctx context.Context, names []string) error {
 		var installed []*solver.Solver

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/miptune/miptune/internal/solver"
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"miptune": main}) }
@@ -27,10 +30,14 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, solvers...), "GORACE=atexit_sleep_ms=0")
-			return nil
+			apply, err := filepath.Abs("../../internal/solver/testdata/apply.py")
+			env.Vars = append(append(env.Vars, solvers...), "GORACE=atexit_sleep_ms=0", "APPLY="+apply)
+			return err
 		},
 		Condition: func(name string) (bool, error) {
+			if modules, ok := strings.CutPrefix(name, "python:"); ok {
+				return exec.CommandContext(t.Context(), "python3", "-c", "import "+modules).Run() == nil, nil
+			}
 			_, err := solver.Find(t.Context(), name)
 			return err == nil, nil
 		},
@@ -101,4 +108,12 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 		time.Sleep(200 * time.Millisecond)
 	}
 	ts.Fatalf("the status never matched %s", args[0])
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for commands := []*cobra.Command{newRoot()}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
+		if c := commands[0]; !strings.Contains(c.Example, c.CommandPath()) {
+			t.Errorf("%s has the example %q", c.CommandPath(), c.Example)
+		}
+	}
 }

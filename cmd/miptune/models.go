@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,20 +21,30 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+var modelSuffix = regexp.MustCompile(`(?i)\.(mps|lp)(\.\w+)?$`)
+
 // modelFile is a model on the user's disk.
 type modelFile struct {
-	path string
+	path, startPath string
 	events.ModelRegistered
 }
 
-// findModels lists the models at some paths, in natural order. Other files in a folder are passed over.
-func findModels(paths []string) (found []string, _ error) {
+// findModels lists the models at some paths, in natural order. Other files in a folder are
+// passed over, unless any file will do.
+func findModels(paths []string, anyFile bool) (found []string, _ error) {
 	for _, root := range paths {
 		info, err := os.Stat(root)
 		if err != nil {
 			return nil, fmt.Errorf("%w; name a model file or a folder of them", err)
 		}
-		if !info.IsDir() {
+		if !info.IsDir() && isList(root) {
+			listed, err := readList(root)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, listed...)
+			continue
+		} else if !info.IsDir() {
 			found = append(found, root)
 			continue
 		}
@@ -43,7 +54,7 @@ func findModels(paths []string) (found []string, _ error) {
 			switch {
 			case hidden && entry.IsDir():
 				return fs.SkipDir
-			case err == nil && !hidden && !entry.IsDir() && mip.IsModel(name):
+			case err == nil && !hidden && !entry.IsDir() && (anyFile || mip.IsModel(name)):
 				inside = append(inside, filepath.Join(root, name))
 			}
 			return err
@@ -62,21 +73,21 @@ func findModels(paths []string) (found []string, _ error) {
 
 // readModels reads and describes the models to search on and to validate on, so
 // that a bad one stops the command before anything is stored or solved.
-func readModels(train, test []string, solverName string) ([]*modelFile, error) {
+func readModels(train, test []string, spec events.TuningRequested) ([]*modelFile, error) {
 	var models []*modelFile
 	for i, paths := range [][]string{train, test} {
-		found, err := findModels(paths)
+		found, err := findModels(paths, spec.Unchecked)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range found {
-			models = append(models, &modelFile{path, events.ModelRegistered{Train: i == 0, Test: i == 1}})
+			models = append(models, &modelFile{path: path, ModelRegistered: events.ModelRegistered{Train: i == 0, Test: i == 1}})
 		}
 	}
 	var group errgroup.Group
 	group.SetLimit(min(4, worker.Available())) // each holds a whole model in memory
 	for _, m := range models {
-		group.Go(func() error { return m.describe(solverName) })
+		group.Go(func() error { return m.describe(spec) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -84,7 +95,10 @@ func readModels(train, test []string, solverName string) ([]*modelFile, error) {
 	return models, nameModels(models)
 }
 
-func (m *modelFile) describe(solverName string) error {
+func (m *modelFile) describe(spec events.TuningRequested) error {
+	if spec.Unchecked {
+		return nil
+	}
 	model, err := mip.ReadFile(m.path)
 	if err != nil {
 		return err
@@ -92,10 +106,38 @@ func (m *modelFile) describe(solverName string) error {
 	if model.SenseInDoubt() {
 		return fmt.Errorf("%s: only a comment says to maximise, and solvers would minimise; write it with PuLP's writeLP, or writeMPS(name, with_objsense=True)", m.path)
 	}
-	if err := solver.Supports(solverName, model.Extensions()); err != nil {
+	if err := solver.Supports(spec.Solver, model.Extensions()); err != nil {
 		return fmt.Errorf("%s: %w", m.path, err)
 	}
 	m.Sizes, m.Features = model.Sizes(), model.Features()
+	return m.findStart(model)
+}
+
+// findStart looks beside the model for a solution to begin from, and checks it.
+func (m *modelFile) findStart(model *mip.Model) error {
+	stem := modelSuffix.ReplaceAllString(m.path, "")
+	starts := slices.DeleteFunc([]string{stem + ".sol", stem + ".mst"}, func(path string) bool { return !isFile(path) })
+	if len(starts) == 0 {
+		return nil
+	} else if len(starts) > 1 {
+		return fmt.Errorf("%s and %s are both start solutions for %s; move one away", starts[0], starts[1], m.path)
+	}
+	m.startPath = starts[0]
+	text, err := os.ReadFile(m.startPath)
+	if err != nil {
+		return err
+	}
+	start, err := solver.ReadStart(m.startPath, text, model)
+	if err != nil {
+		return fmt.Errorf("%w, or move the file away if it is no start solution for %s", err, m.path)
+	}
+	var x []float64
+	for _, name := range model.Names() {
+		x = append(x, start[name])
+	}
+	if check := model.Check(x); check.Violation > 1e-5 {
+		note("%s is not feasible as it stands, so the solver must complete it or drop it: %s.", m.startPath, check.Where)
+	}
 	return nil
 }
 
@@ -137,17 +179,24 @@ func giveGenes(models []events.ModelRegistered) {
 	}
 }
 
-func (m *modelFile) upload(ctx context.Context, log *events.Log) error {
-	f, err := os.Open(m.path)
+func (m *modelFile) upload(ctx context.Context, log *events.Log) (err error) {
+	if m.Digest, err = putFile(ctx, log, m.path); err == nil && m.startPath != "" {
+		m.Start, err = putFile(ctx, log, m.startPath)
+	}
+	return err
+}
+
+func putFile(ctx context.Context, log *events.Log, path string) (digest string, _ error) {
+	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err == nil {
-		m.Digest, err = log.Put(ctx, f, info.Size())
+	if err != nil {
+		return "", err
 	}
-	return err
+	return log.Put(ctx, f, info.Size())
 }
 
 // uploadModels stores the files, and returns the events that register them. Files

@@ -87,8 +87,8 @@ func (a *advisor) readSettings(path string) (space.Config, error) {
 		return nil, err
 	}
 	settings := map[string]string{}
-	if a.Spec.Solver == "" {
-		for line := range strings.Lines(string(text)) {
+	if a.Spec.Solver == "" || a.Spec.Unchecked {
+		for _, line := range solver.Lines(text) {
 			if name, value, ok := strings.Cut(line, "="); ok {
 				settings[strings.TrimSpace(name)] = strings.TrimSpace(value)
 			}

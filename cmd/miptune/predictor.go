@@ -101,12 +101,16 @@ func newAdvisor(ctx context.Context, env services.Env, learner string) (*advisor
 // features reads those of a model file, or looks up those of an instance that the study knows by name.
 func (a *advisor) features(ctx context.Context, model string) (features map[string]float64, unfamiliar []string, err error) {
 	m, err := mip.ReadFile(model)
-	if err == nil {
+	if err == nil && !a.Spec.Unchecked {
 		features = m.Features()
 	} else {
 		known, dbErr := a.env.DB.Models(ctx, a.env.Only)
-		i := slices.IndexFunc(known, func(m projections.Model) bool { return m.Name == model })
-		if _, missing := os.Stat(model); i < 0 || missing == nil {
+		i := slices.IndexFunc(known, func(m projections.Model) bool {
+			return m.Name == model || a.Spec.Unchecked && strings.HasSuffix(model, "/"+m.Name)
+		})
+		if i < 0 && a.Spec.Unchecked {
+			return nil, nil, cmp.Or(dbErr, fmt.Errorf("the study has no features for %s; `miptune resume` prints its overall result", model))
+		} else if _, missing := os.Stat(model); i < 0 || missing == nil && !a.Spec.Unchecked {
 			return nil, nil, cmp.Or(dbErr, err)
 		}
 		features = known[i].Features

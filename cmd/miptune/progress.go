@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -156,6 +157,9 @@ func describeTerms(w io.Writer, s *study.State) {
 	goal := map[run.Objective]string{run.Time: "time to solve", run.Gap: "gap at the cutoff", run.First: "time to a first solution"}[c.Objective]
 	fmt.Fprintf(w, "Study %s: %s on %s, %s.\nMinimising the %s, with gap %g and %s in every run.\n",
 		spec.Name, spec.Solver, count(len(s.Models), "model"), count(len(spec.Space.Parameters), "parameter"), goal, c.Gap, count(c.Threads, "thread"))
+	if started := slices.DeleteFunc(slices.Clone(s.Models), func(m events.ModelRegistered) bool { return m.Start == "" }); len(started) > 0 {
+		fmt.Fprintf(w, "Every run begins from the start solution beside its model, for %s.\n", count(len(started), "model"))
+	}
 }
 
 func describePlan(w io.Writer, s *study.State) {

@@ -134,8 +134,8 @@ func (a *app) solveModel(ctx context.Context, env services.Env, t attendance, pa
 	if s.Plan == nil || s.Class == nil {
 		return nil, fmt.Errorf("study %s has run no solver of its own; `miptune recommend` gives its settings", s.Spec.Name)
 	}
-	model := modelFile{path, events.ModelRegistered{Name: filepath.Base(path)}}
-	if err := model.describe(s.Spec.Solver); err != nil {
+	model := modelFile{path: path, ModelRegistered: events.ModelRegistered{Name: filepath.Base(path)}}
+	if err := model.describe(*s.Spec); err != nil {
 		return nil, err
 	}
 	r, err := recommendFor(ctx, env, path, "")

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/run"
 	"github.com/miptune/miptune/internal/solver"
@@ -37,6 +38,8 @@ type result struct {
 	PerModel      *events.Comparison                 `json:"per_model,omitempty"`
 	Disqualified  []events.ConfigurationDisqualified `json:"disqualified,omitempty"`
 	Excluded      []string                           `json:"excluded,omitempty"`
+	Unchecked     bool                               `json:"unchecked,omitempty"`
+	Builds        []string                           `json:"builds,omitempty"`
 	Options       string                             `json:"options_file,omitempty"`
 	Code          string                             `json:"code,omitempty"`
 }
@@ -47,7 +50,7 @@ func resultOf(s *study.State) result {
 		Study: s.Spec.Name, Solver: s.Class, Verdict: done.Verdict, Reason: done.Reason, Configuration: done.Settings,
 		Solves: len(s.Ended), SolverSeconds: s.Used(time.Now()).Seconds, Settle: done.Settle,
 		Comparisons: done.Comparisons, PerModel: done.PerModel, Disqualified: s.Disqualified,
-		Excluded: slices.Sorted(maps.Values(s.Excluded)),
+		Excluded: slices.Sorted(maps.Values(s.Excluded)), Unchecked: s.Spec.Unchecked, Builds: s.Spec.Builds,
 	}
 	if s.Finalist != nil {
 		r.Finalists = s.Finalist.Candidates
@@ -84,7 +87,10 @@ func (a *app) showResult(s *study.State, t attendance) (err error) {
 		r.describeVerdict(w, s)
 		describeChanges(w, spec.Space, r.Configuration)
 		if r.Options != "" && spec.Solver != "" && r.Verdict != events.KeepDefault {
-			fmt.Fprintf(w, "\nTo use it\n  %s\n", solver.Usage(spec.Solver, r.Options, cmp.Or(t.example, s.Models[0].Name)))
+			fmt.Fprintf(w, "\nTo use it\n  %s\n", r.usage(s, t))
+		}
+		if r.Unchecked {
+			fmt.Fprintf(w, "\nThe answers were not checked: miptune takes the word of %s that it solved each instance.\n", spec.Solver)
 		}
 		if r.Code != "" {
 			fmt.Fprintf(w, "\n%s\n", r.Code)
@@ -104,10 +110,33 @@ func (a *app) showResult(s *study.State, t attendance) (err error) {
 	})
 }
 
-// writeOptions writes the solver's own options file, or plain name=value lines for recorded runs of no named solver.
+// usage is a command that solves a model with the result.
+func (r result) usage(s *study.State, t attendance) string {
+	model := cmp.Or(t.example, s.Models[0].Name)
+	if !r.Unchecked {
+		return solver.Usage(s.Spec.Solver, r.Options, model)
+	}
+	if t.local != nil && t.local.Program != nil {
+		job := solver.Job{Path: model, Conditions: s.Spec.Conditions, Settings: r.Configuration, Cap: s.Plan.Cutoff}
+		if arguments, err := t.local.Program.Arguments(job); err == nil {
+			return shellescape.QuoteCommand(append([]string{t.local.Path}, arguments...))
+		}
+	}
+	return "pass the settings in " + r.Options
+}
+
+// writeOptions writes the solver's own options file, or plain name=value lines where miptune knows of none.
 func writeOptions(path string, spec events.TuningRequested, settings space.Config) error {
 	var text bytes.Buffer
-	if spec.Solver == "" {
+	if spec.Unchecked {
+		settings = spec.Space.Complete(settings)
+		for name, value := range spec.Conditions.Base {
+			if _, tuned := spec.Space.Parameter(name); !tuned {
+				settings[name] = value
+			}
+		}
+	}
+	if spec.Solver == "" || spec.Unchecked {
 		for _, name := range slices.Sorted(maps.Keys(settings)) {
 			fmt.Fprintf(&text, "%s=%s\n", name, settings[name])
 		}
@@ -125,9 +154,16 @@ func (r result) describeVerdict(w io.Writer, s *study.State) {
 	if s.Spec.Conditions.Objective == run.Gap {
 		better = "smaller gap"
 	}
+	if len(r.Builds) > 0 {
+		fmt.Fprintf(w, "\nThe default is %s %s, the first build.\n", s.Spec.Solver, r.Builds[0])
+	}
 	switch r.Verdict {
 	case events.Tuned:
-		fmt.Fprintf(w, "\nTuned: %.2f× %s than the default%s.\n", *r.Speedup, better, describeInterval(r.Interval))
+		winner := "Tuned"
+		if len(r.Builds) > 0 {
+			winner = r.Comparisons[0].Name
+		}
+		fmt.Fprintf(w, "\n%s: %.2f× %s than the default%s.\n", winner, *r.Speedup, better, describeInterval(r.Interval))
 	case events.KeepDefault:
 		fmt.Fprintf(w, "\nKeep the default; %s.\n", r.Reason)
 	default:

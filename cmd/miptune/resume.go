@@ -8,7 +8,6 @@ import (
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/projections"
 	"github.com/miptune/miptune/services"
-	"github.com/miptune/miptune/services/worker"
 	"github.com/spf13/cobra"
 )
 
@@ -46,6 +45,7 @@ func (a *app) resume() *cobra.Command {
 		})
 	more.declare(c.Flags())
 	t.declare(c.Flags())
+	t.declareBuilds(c.Flags())
 	t.declareOutput(c.Flags())
 	return c
 }
@@ -53,15 +53,18 @@ func (a *app) resume() *cobra.Command {
 // join prepares to solve for an existing study, if this machine is of its class.
 func (t *attendance) join(ctx context.Context, env services.Env) error {
 	d, err := env.DB.Details(ctx, env.Only)
-	if err != nil || d.Spec.Table != "" {
+	if err != nil || d.Spec.Table != "" || d.Spec.Unchecked && t.workers == 0 {
 		return err
 	}
-	if err := t.findSolver(ctx, d.Spec.Solver); err != nil {
+	if len(t.buildPaths) != len(d.Spec.Builds) {
+		return fmt.Errorf("the study compares %s; give --build as often, in the same order as before", count(len(d.Spec.Builds), "build"))
+	}
+	if err := t.findSolver(ctx, env.Settings, d.Spec.Solver); err != nil {
 		return err
 	}
-	if t.local != nil && d.Class != nil && worker.Offer(t.local).Class != *d.Class {
+	if t.local != nil && d.Class != nil && t.offer().Class != *d.Class {
 		return fmt.Errorf("the study was timed with %s, but this machine has %s; use --workers 0 to leave the solves to matching workers, or start a new study",
-			d.Class, worker.Offer(t.local).Class)
+			d.Class, t.offer().Class)
 	}
 	return t.fits(d.Spec.Conditions.Threads)
 }

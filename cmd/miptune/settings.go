@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/miptune/miptune/internal/solver"
@@ -45,6 +47,9 @@ func (r *request) readOptions(path string) (space.Config, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
+	}
+	if r.Unchecked {
+		return r.local.Program.ReadSettings(path, text)
 	}
 	options, err := solver.ReadOptions(r.Solver, path, text)
 	if err != nil {
@@ -89,6 +94,9 @@ func leaveUnset(s *space.Space, base space.Config) (*space.Space, error) {
 // tunedSpace settles the parameters to tune. Their defaults are the baseline, so
 // any that is not the solver's own goes into the conditions of every run.
 func (r *request) tunedSpace(ctx context.Context, lp bool) error {
+	if r.Unchecked {
+		return r.programSpace()
+	}
 	s, err := solver.Space(r.Solver, lp)
 	builtIn := true
 	if r.spaceFile != "" {
@@ -156,5 +164,25 @@ func (r *request) tunedSpace(ctx context.Context, lp bool) error {
 		}
 	}
 	r.Space, err = s.Edit(defaults, dropped, nil)
+	return err
+}
+
+// programSpace is tunedSpace for a program from the local settings, which may be
+// given nothing outside its own space.
+func (r *request) programSpace() error {
+	if r.spaceFile != "" || len(r.add) > 0 {
+		return errors.New("a program's space is the one that its settings name; edit that file, or use --fix and --without")
+	}
+	s := r.local.Program.Space
+	if s.Guessed && r.base == "" {
+		note("The space gives no defaults, so the baseline is %s. Give yours with --base.", describeSettings(s.Complete(nil)))
+	}
+	maps.Copy(r.Conditions.Base, r.fix)
+	base, err := s.Check(r.Conditions.Base)
+	if err != nil {
+		return fmt.Errorf("--fix: %w", err)
+	}
+	r.Conditions.Base = base
+	r.Space, err = s.Edit(base, slices.AppendSeq(r.without, maps.Keys(r.fix)), nil)
 	return err
 }

@@ -34,7 +34,7 @@ func (a *app) show() *cobra.Command {
 		return a.withStudy(ctx, args[0], func(env services.Env, _ projections.Study) error {
 			err := s.find(ctx, env, args[1])
 			if err == nil && (rerun || s.Folder != "") {
-				err = s.repeat(ctx, env.Log, rerun)
+				err = s.repeat(ctx, env, rerun)
 			}
 			if err != nil {
 				return err
@@ -76,7 +76,7 @@ func (s *shownSolve) find(ctx context.Context, env services.Env, number string) 
 	return err
 }
 
-func (s *shownSolve) repeat(ctx context.Context, log *events.Log, rerun bool) error {
+func (s *shownSolve) repeat(ctx context.Context, env services.Env, rerun bool) error {
 	switch {
 	case s.Proposal.Digest == "":
 		return fmt.Errorf("job %d comes from recorded runs, so there is no model to solve", s.Proposal.Job)
@@ -84,14 +84,14 @@ func (s *shownSolve) repeat(ctx context.Context, log *events.Log, rerun bool) er
 		return fmt.Errorf("job %d has no outcome to compare with yet", s.Proposal.Job)
 	}
 	if s.Folder != "" {
-		if err := audit.WriteFolder(ctx, log, s.Proposal, s.Folder); err != nil {
+		if err := audit.WriteFolder(ctx, env, s.Proposal, s.Folder); err != nil {
 			return err
 		}
 	}
 	if !rerun {
 		return nil
 	}
-	again, err := audit.Rerun(ctx, log, s.Proposal, s.Outcome.Outcome)
+	again, err := audit.Rerun(ctx, env, s.Proposal, s.Outcome.Outcome)
 	s.Rerun = &again
 	return err
 }
@@ -109,6 +109,7 @@ func (s *shownSolve) describe(w io.Writer) {
 	row("Predictor", p.Predictor)
 	row("Model", p.Name)
 	row("Digest", p.Digest)
+	row("Start", p.Start)
 	row("Settings", describeSettings(p.Settings))
 	if len(p.Conditions.Base) > 0 {
 		row("Base", describeSettings(p.Conditions.Base))

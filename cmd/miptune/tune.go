@@ -66,7 +66,7 @@ func (r *request) declareTuning(c *cobra.Command) {
 func (r *request) declareSources(flags *pflag.FlagSet) {
 	r.settingsFlags.declare(flags)
 	flags.StringVar(&r.table, "table", "", "answer each solve from this `file` of recorded runs")
-	flags.StringVar(&r.features, "features", "", "features `file` of the instances in --table")
+	flags.StringVar(&r.features, "features", "", "`file` of the instances' features, in place of those read from the models")
 }
 
 // declare declares the flags of every study that solves.
@@ -74,7 +74,7 @@ func (r *request) declare(c *cobra.Command) {
 	flags := c.Flags()
 	r.flags, flags.SortFlags = flags, false
 	r.Strategy, r.Learner, r.Conditions.Objective = search.Names()[0], learn.Names()[0], run.Time
-	flags.StringVar(&r.Solver, "solver", "", "one of "+strings.Join(solver.Names(), ", ")+" (default: the first found)")
+	flags.StringVar(&r.Solver, "solver", "", "one of "+strings.Join(solver.Names(), ", ")+", or a program from --settings (default: the first found)")
 	flags.DurationVar(&r.cutoff, "cutoff", 0, "the longest single solve (default: from the default's solve times)")
 	flags.Float64Var(&r.Conditions.Gap, "gap", 0, "the relative gap that you solve to (default: the solver's)")
 	flags.IntVar(&r.Conditions.Threads, "threads", 1, "the threads that you solve with")
@@ -155,10 +155,20 @@ func (a *app) withModels(ctx context.Context, r *request, train, test []string, 
 	if err := r.check(); err != nil {
 		return err
 	}
-	if err := r.findSolver(ctx); err != nil {
+	settings, err := services.ReadSettings(a.SettingsFile)
+	if err != nil {
 		return err
 	}
-	models, err := readModels(train, test, r.Solver)
+	if err := r.findSolver(ctx, settings); err != nil {
+		return err
+	}
+	if r.Unchecked = r.local != nil && r.local.Program != nil; r.Unchecked && (r.Conditions.Objective != run.Time || r.Conditions.Gap > 0) {
+		return fmt.Errorf("miptune can only time %s; leave out --objective and --gap", r.Solver)
+	}
+	models, err := readModels(train, test, r.TuningRequested)
+	if err == nil && r.features != "" {
+		err = giveFeatures(models, r.features)
+	}
 	if err != nil {
 		return err
 	}
@@ -186,9 +196,12 @@ func (a *app) withModels(ctx context.Context, r *request, train, test []string, 
 }
 
 // findSolver settles the solver's name, and finds it here if this machine is to solve.
-func (r *request) findSolver(ctx context.Context) (err error) {
+func (r *request) findSolver(ctx context.Context, settings services.Settings) (err error) {
 	if r.Solver = strings.ToLower(r.Solver); r.Solver != "" {
-		return r.attendance.findSolver(ctx, r.Solver)
+		return r.attendance.findSolver(ctx, settings, r.Solver)
+	}
+	if len(r.buildPaths) > 0 {
+		return errors.New("say which solver these are builds of, as in --solver highs")
 	}
 	for _, name := range solver.Names() {
 		if r.local, err = solver.Find(ctx, name); err == nil {

@@ -2,6 +2,7 @@ package mip
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -121,7 +122,17 @@ type lines struct {
 func newLines(r io.Reader, built *builder, most limits) *lines {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, min(64<<10, most.line)), most.line)
+	scanner.Split(scanLines)
 	return &lines{scanner: scanner, built: built, most: most}
+}
+
+// scanLines also ends a line at a lone carriage return.
+func scanLines(data []byte, atEOF bool) (int, []byte, error) {
+	line, _, _ := bytes.Cut(data, []byte("\n"))
+	if i := bytes.IndexByte(line, '\r'); i >= 0 && i+1 < len(line) {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func (in *lines) next() bool {

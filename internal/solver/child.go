@@ -21,6 +21,7 @@ const (
 // limits say when a child is stopped, in seconds of its own clock.
 type limits struct {
 	wall      bool    // the clock is wall time, not CPU time
+	family    bool    // its descendants count too, as for a wrapper script
 	interrupt float64 // when it is asked to stop and report
 	kill      float64
 	memoryMB  int
@@ -83,8 +84,9 @@ func (c *child) watch(ended <-chan time.Time) (e exit) {
 		}
 		c.noteStartUp()
 		wall := time.Since(c.began).Seconds()
-		if times, err := proc.Times(); err == nil && times.User+times.System > cpu {
-			cpu, progressed = times.User+times.System, wall
+		used, megabytes := c.usage(&proc)
+		if used > cpu {
+			cpu, progressed = used, wall
 		}
 		clock := cpu - c.startUp
 		if c.starting {
@@ -94,7 +96,7 @@ func (c *child) watch(ended <-chan time.Time) (e exit) {
 		}
 		hung := wall > c.limits.kill && wall-progressed > hungAfter || wall > worstSlowdown*(c.limits.kill+hungAfter)
 		switch {
-		case c.tooLarge(&proc):
+		case c.limits.memoryMB > 0 && megabytes >= c.limits.memoryMB:
 			e.outOfMemory = true
 			_ = c.scratch.kill(c.cmd.Process) // it may have ended already
 		case hung || clock >= c.limits.kill:
@@ -108,12 +110,22 @@ func (c *child) watch(ended <-chan time.Time) (e exit) {
 	}
 }
 
-func (c *child) tooLarge(proc *process.Process) bool {
-	if c.limits.memoryMB == 0 {
-		return false
+// usage is a process's CPU time and size. One that has just ended counts as nothing.
+func (c *child) usage(proc *process.Process) (cpu float64, megabytes int) {
+	if times, err := proc.Times(); err == nil {
+		cpu = times.User + times.System
 	}
-	memory, err := proc.MemoryInfo()
-	return err == nil && memory.RSS>>20 >= uint64(c.limits.memoryMB)
+	if memory, err := proc.MemoryInfo(); err == nil {
+		megabytes = int(memory.RSS >> 20)
+	}
+	if c.limits.family {
+		children, _ := proc.Children()
+		for _, child := range children {
+			used, size := c.usage(child)
+			cpu, megabytes = cpu+used, megabytes+size
+		}
+	}
+	return cpu, megabytes
 }
 
 func (c *child) noteStartUp() {

@@ -33,6 +33,8 @@ type Solver struct {
 	Path          string `json:"path"`
 	Module        string `json:"module,omitempty"`
 	Deterministic bool   `json:"deterministic"` // it counts its work
+	// Program is nil for a built-in solver.
+	Program *Program `json:"-"`
 }
 
 // Find looks for a solver: at $MIPTUNE_<NAME> (its program, or a Python that has
@@ -65,6 +67,15 @@ func Find(ctx context.Context, name string) (*Solver, error) {
 	}
 	return nil, fmt.Errorf("%s is not installed%s: run `miptune solvers install %s`, or set %s to its program",
 		p.title, broken, p.name, variable)
+}
+
+// Build returns the build of a solver at a path: its program, or a Python that has it.
+func Build(ctx context.Context, name, path string) (*Solver, error) {
+	a, err := lookUp(name)
+	if err != nil {
+		return nil, err
+	}
+	return a.profile().probe(ctx, path)
 }
 
 // FindAll returns the solvers that Find finds, in order of preference.

@@ -104,7 +104,7 @@ func ReadOptions(name, file string, content []byte) (map[string]string, error) {
 		return nil, fmt.Errorf("%s is over %d MB, too large for a settings file: check the path", file, maxOptionsSize>>20)
 	}
 	p, options, previous := a.profile(), map[string]string{}, ""
-	for i, line := range linesOf(content) {
+	for i, line := range Lines(content) {
 		entries, comment, _ := strings.Cut(line, "#")
 		entries = strings.TrimSpace(entries)
 		if strings.HasPrefix(entries, prmHeader) && p.header != "" {
@@ -129,8 +129,8 @@ func ReadOptions(name, file string, content []byte) (map[string]string, error) {
 	return options, nil
 }
 
-// linesOf decodes a text file as users save it.
-func linesOf(content []byte) []string {
+// Lines decodes a text file as users save it.
+func Lines(content []byte) []string {
 	// The decoders replace bad bytes and never fail.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\n")

@@ -37,8 +37,9 @@ var sizeLimited = regexp.MustCompile(`size limits exceeded|size-limited`)
 
 // A Job is one solve.
 type Job struct {
-	Path  string // the model, as written by mip.Model.WriteMPS
-	Model *mip.Model
+	Path  string     // the model, as written by mip.Model.WriteMPS; for a Program, the instance as it came
+	Name  string     // of the instance, whose suffix a Program sees
+	Model *mip.Model // nil for a Program
 	run.Conditions
 	Settings space.Config
 	Seed     int     // 1 or more
@@ -70,6 +71,12 @@ func (s *Solver) Solve(ctx context.Context, job Job) (Result, error) {
 }
 
 func (s *Solver) solveIn(ctx context.Context, scratch *Scratch, job Job) (Result, error) {
+	if !(job.Cap > 0 && job.Cap < 1e9) {
+		job.Cap = 1e9
+	}
+	if s.Program != nil {
+		return s.runProgram(ctx, scratch, job)
+	}
 	a, err := lookUp(s.Name)
 	if err != nil {
 		return Result{}, err
@@ -78,9 +85,6 @@ func (s *Solver) solveIn(ctx context.Context, scratch *Scratch, job Job) (Result
 	options, err := p.options(job.Conditions, job.Settings)
 	if err = errors.Join(err, Supports(s.Name, job.Model.Extensions())); err != nil {
 		return Result{Outcome: run.Outcome{Status: run.Refused, Detail: err.Error()}}, nil
-	}
-	if !(job.Cap > 0 && job.Cap < 1e9) {
-		job.Cap = 1e9
 	}
 	limits := p.limit(job, options)
 	argv, err := s.prepare(a, scratch, job, a.encode(options))
@@ -106,7 +110,7 @@ func (p *profile) limit(job Job, options map[string]string) limits {
 	if job.Objective == run.First {
 		options[p.solutionLimit] = "1"
 	}
-	l := limits{wall: job.Threads > 1, memoryMB: job.MemoryMB}
+	l := job.watched()
 	switch {
 	case job.Objective == run.Gap:
 		options[p.timeLimit] = decimal(job.Cap)
@@ -115,11 +119,13 @@ func (p *profile) limit(job Job, options map[string]string) limits {
 		// The solver keeps to its work, and a nominal second may be many real ones.
 		options[p.workLimit] = decimal(job.Cap * p.workRate)
 		l.interrupt, l.kill = 20*job.Cap+10, 20*job.Cap+11
-	default:
-		// The solver isn't told its cap, so the cap cannot change the path it takes.
-		l.interrupt, l.kill = job.Cap, 1.1*job.Cap+0.2
 	}
 	return l
+}
+
+// watched are the limits of a solver that isn't told its cap, so that the cap cannot change its path.
+func (job Job) watched() limits {
+	return limits{wall: job.Threads > 1, memoryMB: job.MemoryMB, interrupt: job.Cap, kill: 1.1*job.Cap + 0.2}
 }
 
 // prepare fills the run's folder and returns the command line.

@@ -19,7 +19,7 @@ func ReadStart(file string, content []byte, model *mip.Model) (map[string]float6
 		columns[name] = true
 	}
 	start := map[string]float64{}
-	for i, line := range linesOf(content) {
+	for i, line := range Lines(content) {
 		if strings.HasPrefix(line, "# Rows") {
 			break // HiGHS goes on to rows and duals
 		}

@@ -40,6 +40,11 @@ func (h *history) gather(ctx context.Context, log *events.Log, row projections.S
 	if s.Class != nil {
 		r.Solver = s.Class.String()
 	}
+	if spec.Unchecked {
+		r.Solver += " (its answers were not checked)"
+	} else if len(spec.Builds) > 0 {
+		r.Solver += " (the default is " + spec.Builds[0] + ")"
+	}
 	if s.Plan != nil {
 		r.Cutoff = s.Plan.Cutoff
 	}

@@ -194,7 +194,7 @@ func (t *Tuner) propose(w World, phase events.Phase, trial search.Trial) []event
 	model := t.Models[trial.Model]
 	p := events.IndividualProposed{
 		Job: len(t.Jobs), Phase: phase, Why: trial.Why, Predictor: trial.Predictor,
-		Model: trial.Model, Name: model.Name, Digest: model.Digest, Best: t.judge.best(trial.Model),
+		Model: trial.Model, Name: model.Name, Digest: model.Digest, Start: model.Start, Best: t.judge.best(trial.Model),
 		Settings: trial.Config, Conditions: t.Spec.Conditions, Seed: trial.Seed, Cap: trial.Cap,
 	}
 	if p.Settings == nil {
@@ -202,6 +202,9 @@ func (t *Tuner) propose(w World, phase events.Phase, trial search.Trial) []event
 	}
 	if t.Class != nil {
 		p.Class = *t.Class
+	}
+	if len(t.Spec.Builds) > 0 {
+		p.Class.Version = t.build(trial.Why)
 	}
 	var answer *events.SolveCompleted
 	switch twin := t.first[individual{p.Model, p.Settings.Key()}]; {

@@ -78,3 +78,13 @@ func (t *Tuner) nextHeat(w World) (search.Trial, bool) {
 	trial.Config, trial.Why = arm.On(trial.Model), arm.Name
 	return trial, true
 }
+
+// build is the version that runs the named candidate. Everything else runs on the first.
+func (t *Tuner) build(name string) string {
+	for _, c := range t.Spec.Compare {
+		if c.Name == name && c.Build > 0 && c.Build < len(t.Spec.Builds) {
+			return t.Spec.Builds[c.Build]
+		}
+	}
+	return t.Spec.Builds[0]
+}

@@ -31,7 +31,11 @@ func (c *Config) Flags(flags *pflag.FlagSet) {
 // other users, and with all its solvers unless the config names some.
 func ServeMachine(ctx context.Context, env services.Env, c Config, store string) (err error) {
 	if c.Solvers == nil {
-		for _, s := range solver.FindAll(ctx) {
+		found, err := env.Settings.Solvers(ctx)
+		if err != nil {
+			return err
+		}
+		for _, s := range found {
 			c.Solvers = append(c.Solvers, Offer(s))
 			slog.Info("offering", "solver", s.Name, "version", s.Version, "path", s.Path)
 		}
@@ -48,7 +52,7 @@ func ServeMachine(ctx context.Context, env services.Env, c Config, store string)
 		c.Slots = Available()
 	}
 	for name, count := range c.Licences {
-		if count < 1 || !slices.Contains(solver.Names(), name) {
+		if _, own := env.Settings.Programs[name]; count < 1 || !own && !slices.Contains(solver.Names(), name) {
 			return fmt.Errorf("--licences %s=%d: name a solver in lower case and a count from 1, as in cplex=4", name, count)
 		}
 	}

@@ -42,21 +42,41 @@ func newModels(log *events.Log, dir string) *models {
 	return &models{log: log, dir: dir, files: map[string]*modelFile{}}
 }
 
-// get returns a model and the path of its plain form. The name only tells its format.
-func (c *models) get(ctx context.Context, name, digest string) (*mip.Model, string, error) {
+func (c *models) file(digest string) *modelFile {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.files[digest] == nil {
 		c.files[digest] = &modelFile{}
 	}
-	file := c.files[digest]
-	c.mu.Unlock()
+	return c.files[digest]
+}
 
+// original returns the path of a blob as it came.
+func (c *models) original(ctx context.Context, digest string) (_ string, err error) {
+	file := c.file(digest)
+	file.Lock()
+	defer file.Unlock()
+	if file.original == "" {
+		file.original, err = c.create(func(f *os.File) error { return errors.Join(c.log.Get(ctx, digest, f), f.Chmod(0o400)) })
+	}
+	if errors.Is(err, events.ErrBlob) {
+		err = badModel{err}
+	}
+	return file.original, err
+}
+
+// get returns a model and the path of its plain form. The name only tells its format.
+func (c *models) get(ctx context.Context, name, digest string) (*mip.Model, string, error) {
+	if _, err := c.original(ctx, digest); err != nil {
+		return nil, "", err
+	}
+	file := c.file(digest)
 	file.Lock()
 	defer file.Unlock()
 	model := c.take(file)
 	if model == nil {
 		var err error
-		if model, err = c.load(ctx, file, name, digest); err != nil {
+		if model, err = c.load(file, name); err != nil {
 			return nil, "", err
 		}
 	}
@@ -64,15 +84,7 @@ func (c *models) get(ctx context.Context, name, digest string) (*mip.Model, stri
 	return model, file.plain, nil
 }
 
-func (c *models) load(ctx context.Context, file *modelFile, name, digest string) (model *mip.Model, err error) {
-	if file.original == "" {
-		file.original, err = c.create(func(f *os.File) error { return c.log.Get(ctx, digest, f) })
-		if errors.Is(err, events.ErrBlob) {
-			return nil, badModel{err}
-		} else if err != nil {
-			return nil, err
-		}
-	}
+func (c *models) load(file *modelFile, name string) (model *mip.Model, err error) {
 	f, err := os.Open(file.original)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"github.com/miptune/miptune/events"
@@ -27,6 +28,9 @@ var (
 // work runs a job and records its outcome. It calls solved as soon as the solver
 // has ended, so that the next job need not wait for the disk.
 func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved func()) (err error) {
+	if build, ok := s.Builds[job.Class.Version]; ok {
+		s = build
+	}
 	done := events.SolveCompleted{Host: w.env.Member("").Host, CPU: cpu(), Version: s.Class.Version}
 	if tries, err := job.Begin(ctx); err != nil {
 		return err
@@ -34,7 +38,7 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 		done.Outcome = run.Outcome{Status: run.Crashed, Detail: fmt.Sprintf("set aside after %d tries, since the workers that took it were lost", tries)}
 		return job.Complete(ctx, done)
 	}
-	model, path, err := w.models.get(ctx, job.Name, job.Digest)
+	task, err := w.prepare(ctx, job.IndividualProposed, s)
 	if bad, ok := errors.AsType[badModel](err); ok {
 		done.Outcome = run.Outcome{Status: run.Refused, Detail: bad.Error()}
 		return job.Complete(ctx, done)
@@ -48,10 +52,7 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 			return err
 		}
 		defer release()
-		result, err = s.Solve(ctx, solver.Job{
-			Path: path, Model: model, Conditions: job.Conditions, Settings: job.Settings,
-			Seed: job.Seed, Cap: job.Cap, MemoryMB: w.MemoryMB * job.Conditions.Threads,
-		})
+		result, err = s.Solve(ctx, task)
 		return err
 	})
 	if err == nil && result.Status == run.Crashed {
@@ -74,12 +75,39 @@ func (w *worker) work(ctx context.Context, job *events.Job, s Solver, solved fun
 			return err
 		}
 	}
-	if result.Solution != nil && notable(result.Outcome, job.IndividualProposed, model.Sizes().Sense) {
-		if done.Solution, err = w.env.Log.PutBytes(ctx, solutionText(model, result.Solution)); err != nil {
+	if result.Solution != nil && notable(result.Outcome, job.IndividualProposed, task.Model.Sizes().Sense) {
+		if done.Solution, err = w.env.Log.PutBytes(ctx, solutionText(task.Model, result.Solution)); err != nil {
 			return err
 		}
 	}
 	return job.Complete(ctx, done)
+}
+
+// prepare fetches what a proposal names.
+func (w *worker) prepare(ctx context.Context, p events.IndividualProposed, s Solver) (job solver.Job, err error) {
+	job = solver.Job{Name: p.Name, Conditions: p.Conditions, Settings: p.Settings, Seed: p.Seed, Cap: p.Cap, MemoryMB: w.MemoryMB * p.Conditions.Threads}
+	switch {
+	case s.Solve == nil:
+		return job, badModel{fmt.Errorf("this worker has no build %q", p.Class.Version)}
+	case s.Unread:
+		job.Path, err = w.models.original(ctx, p.Digest)
+		return job, err
+	}
+	if job.Model, job.Path, err = w.models.get(ctx, p.Name, p.Digest); err != nil || p.Start == "" {
+		return job, err
+	}
+	path, err := w.models.original(ctx, p.Start)
+	if err != nil {
+		return job, err
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return job, err
+	}
+	if job.Start, err = solver.ReadStart("the start solution", text, job.Model); err != nil {
+		return job, badModel{err}
+	}
+	return job, nil
 }
 
 // licensed does the work while it holds one of the solver's licences, if they are limited.

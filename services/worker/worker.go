@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,15 +23,29 @@ import (
 type Solver struct {
 	Class events.Class
 	Solve func(context.Context, solver.Job) (solver.Result, error)
+	// Unread says that it takes instances as they came.
+	Unread bool
+	// Builds, by version, stand in for Solve where a study compares several.
+	Builds map[string]Solver
 }
 
-// Offer makes an install available to studies.
-func Offer(s *solver.Solver) Solver {
+// Offer makes an install available to studies, or several builds of one solver to a
+// study that compares them. Their versions must differ.
+func Offer(builds ...*solver.Solver) Solver {
+	if len(builds) > 1 {
+		all, versions := Solver{Class: Offer(builds[0]).Class, Builds: map[string]Solver{}}, []string{}
+		for _, s := range builds {
+			all.Builds[s.Version], versions = Offer(s), append(versions, s.Version)
+		}
+		all.Class.Version = strings.Join(versions, " and ")
+		return all
+	}
+	s := builds[0]
 	class := events.Class{Solver: s.Name, Version: s.Version}
 	if !s.Deterministic {
 		class.CPU = cpu()
 	}
-	return Solver{class, s.Solve}
+	return Solver{Class: class, Solve: s.Solve, Unread: s.Program != nil}
 }
 
 func cpu() string { return cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH) }

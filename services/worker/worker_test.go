@@ -74,7 +74,7 @@ func (r *rig) start(c Config) (stop func()) {
 }
 
 func (r *rig) serve(ctx context.Context, c Config) {
-	c.Solvers = []Solver{{class, r.solve}}
+	c.Solvers = []Solver{{Class: class, Solve: r.solve}}
 	if err := Serve(ctx, services.Env{Log: r.log}, c); err != nil {
 		r.Error(err)
 	}

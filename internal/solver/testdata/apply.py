@@ -86,8 +86,9 @@ def apply(front_end: str, code: str) -> float:
         cost = build(
             lambda _: model.addBinary(), lambda _: model.addVariable(), model.addConstr
         )
+        model.setObjective(cost)
         run()
-        model.minimize(cost)
+        model.run()
         return float(model.getObjectiveValue())
     if front_end == "gurobipy":
         model = tool.Model()

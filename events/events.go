@@ -290,6 +290,9 @@ type FinalistChosen struct {
 	Cutoff     float64     `json:"cutoff"`
 }
 
+// TableExhausted says that no further round of validation is recorded.
+type TableExhausted struct{}
+
 // Verdict is the advice that ends a study.
 type Verdict string
 
@@ -318,6 +321,11 @@ type TuningCompleted struct {
 	PerModel *Comparison `json:"per_model,omitempty"`
 	// Settle is the further solver time that would likely decide an open verdict.
 	Settle float64 `json:"settle,omitempty"`
+}
+
+// Blind reports whether the result was left open by too short a cutoff.
+func (e TuningCompleted) Blind() bool {
+	return e.Verdict != Tuned && len(e.Comparisons) > 0 && e.Comparisons[0].Blind()
 }
 
 // TuningFailed ends a study that cannot go on.
@@ -349,6 +357,7 @@ func (ExperimentRequested) topic() string       { return command }
 func (CurveMeasured) topic() string             { return "curve" }
 func (SolveRequested) topic() string            { return command }
 func (SolvesImported) topic() string            { return command }
+func (TableExhausted) topic() string            { return decision }
 func (FinalistChosen) topic() string            { return decision }
 func (TuningCompleted) topic() string           { return decision }
 func (TuningFailed) topic() string              { return decision }

@@ -55,6 +55,7 @@ var decoders = map[string]func([]byte) (Event, error){
 	"SolvesImported":            decodeAs[SolvesImported],
 	"ExperimentRequested":       decodeAs[ExperimentRequested],
 	"CurveMeasured":             decodeAs[CurveMeasured],
+	"TableExhausted":            decodeAs[TableExhausted],
 	"ModelExcluded":             decodeAs[ModelExcluded],
 	"ConfigurationDisqualified": decodeAs[ConfigurationDisqualified],
 	"LeaderChanged":             decodeAs[LeaderChanged],

@@ -21,9 +21,14 @@ func (a *app) compare() *cobra.Command {
 	c := command("compare PATH... [--config FILE]... [--build PATH]...", "Test settings files, or builds of a solver, against the default and each other",
 		"compare models/ --config old.opt --config new.opt", 1, -1, func(ctx context.Context, paths []string) error {
 			return a.tuneModels(ctx, &r, nil, paths, func(_ context.Context, lp bool) (err error) {
-				if len(files) == 0 {
+				switch {
+				case len(files) == 0:
 					r.Space, err = solver.Space(r.Solver, lp)
-				} else {
+				case r.Unchecked:
+					if err = r.programSpace(); err == nil {
+						err = r.candidates(files)
+					}
+				default:
 					err = r.candidates(files)
 				}
 				r.onEachBuild()
@@ -52,7 +57,9 @@ func (r *request) candidates(files []string) (err error) {
 			return fmt.Errorf("%s is named twice; name each file once", file)
 		}
 		maps.DeleteFunc(settings, func(name, value string) bool { return r.Conditions.Base[name] == value })
-		if err := solver.Allowed(r.Solver, settings); err != nil && !r.Unchecked {
+		if r.Unchecked {
+			settings = r.Space.Normal(settings)
+		} else if err := solver.Allowed(r.Solver, settings); err != nil {
 			return fmt.Errorf("%s: %w; settings that all runs share go in --base", file, err)
 		}
 		if file == study.Default.Name {
@@ -66,7 +73,13 @@ func (r *request) candidates(files []string) (err error) {
 	if len(names) == 0 {
 		return fmt.Errorf("%s changes no setting, so there is nothing to compare", files[0])
 	}
-	r.Space, err = space.Infer(slices.Sorted(maps.Keys(names)), configs)
+	if builtIn, err := solver.Space(r.Solver, false); err == nil { // so that an export names the solver's defaults
+		configs[0] = builtIn.Complete(nil)
+		maps.Copy(configs[0], r.Conditions.Base)
+	}
+	if !r.Unchecked {
+		r.Space, err = space.Infer(slices.Sorted(maps.Keys(names)), configs)
+	}
 	return err
 }
 

@@ -86,8 +86,8 @@ func (a *app) withTable(ctx context.Context, r *request, do func(services.Env, r
 	if err := r.check(); err != nil {
 		return err
 	}
-	if r.Conditions.Objective != run.Time || len(r.test) > 0 || r.base != "" {
-		return errors.New("a table records times of its own instances and settings; leave out --objective, --test and --base")
+	if r.Conditions.Objective != run.Time || len(r.test) > 0 || r.base != "" || len(r.fix)+len(r.without)+len(r.add) > 0 {
+		return errors.New("a table records times of its own instances and settings; leave out --objective, --test, --base, --fix, --without and --add")
 	}
 	rec, err := readRecorded(r.table, r.features, r.spaceFile, r.Solver)
 	if err != nil {

@@ -62,7 +62,7 @@ func resultOf(s *study.State) result {
 		if saved := (best.Base.Seconds - best.Other.Seconds) / float64(best.Pairs); done.Verdict == events.Tuned && saved > 0 && s.Spec.Conditions.Objective != run.Gap {
 			r.Payback = int(math.Ceil(r.SolverSeconds / saved))
 		}
-	case done.Verdict == events.KeepDefault:
+	case done.Verdict == events.KeepDefault && len(done.Comparisons) == 0:
 		r.Speedup, r.Interval = new(1.0), &[2]float64{1, 1} // of the default against itself
 	}
 	return r
@@ -105,7 +105,7 @@ func (a *app) showResult(s *study.State, t attendance) (err error) {
 			fmt.Fprintf(w, "For the pictures: %s\n", a.commandLine("report", r.Study))
 		}
 		if r.Settle > 0 {
-			fmt.Fprintf(w, "More validation would likely settle it:\n  %s\n", a.commandLine("resume", r.Study, "--budget", span(math.Ceil(r.Settle))))
+			fmt.Fprintf(w, "More runs would likely settle it:\n  %s\n", a.commandLine("resume", r.Study, "--budget", span(math.Ceil(r.Settle))))
 		}
 	})
 }
@@ -203,7 +203,7 @@ func describeInterval(interval *[2]float64) string {
 	if interval == nil {
 		return ""
 	}
-	return fmt.Sprintf(" (95%% interval %.2f× to %.3g×)", interval[0], interval[1])
+	return fmt.Sprintf(" (95%% interval %.2f× to %.2f×)", interval[0], min(interval[1], 999))
 }
 
 func describeChanges(w io.Writer, s *space.Space, c space.Config) {

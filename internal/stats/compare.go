@@ -38,12 +38,13 @@ func (s *Side) add(r Run) {
 
 // Comparison says how much cheaper the other configuration is than the base.
 type Comparison struct {
-	Speedup  float64     `json:"speedup"`
-	Interval *[2]float64 `json:"interval"` // nil with a single pair
-	Models   int         `json:"models"`
-	Pairs    int         `json:"pairs"`
-	Base     Side        `json:"base"`
-	Other    Side        `json:"other"`
+	Speedup    float64     `json:"speedup"`
+	Interval   *[2]float64 `json:"interval"` // nil with a single pair
+	Models     int         `json:"models"`
+	Pairs      int         `json:"pairs"`
+	Unresolved int         `json:"unresolved,omitempty"` // pairs in which both timed out, which count as ties
+	Base       Side        `json:"base"`
+	Other      Side        `json:"other"`
 }
 
 // Compare gives the geometric mean of the per-model ratios, base ÷ other, with a
@@ -54,6 +55,9 @@ func Compare(pairs []Pair, alpha float64) Comparison {
 	for _, p := range pairs {
 		c.Base.add(p.Base)
 		c.Other.add(p.Other)
+		if p.Base.TimedOut && p.Other.TimedOut {
+			c.Unresolved++
+		}
 	}
 	var units []float64
 	if units, c.Models = logRatios(pairs); len(units) == 0 {
@@ -77,7 +81,12 @@ func (c Comparison) Proven() bool {
 const worthwhile = 1.05
 
 // Futile reports whether a worthwhile gain has been ruled out.
-func (c Comparison) Futile() bool { return c.Interval != nil && c.Interval[1] < worthwhile }
+func (c Comparison) Futile() bool {
+	return c.Interval != nil && c.Interval[1] < worthwhile && !c.Blind()
+}
+
+// Blind reports whether the cutoff hid so many differences that the lack of one means nothing.
+func (c Comparison) Blind() bool { return 3*c.Unresolved > c.Pairs }
 
 func byModel(pairs []Pair) [][]float64 {
 	groups := map[int][]float64{}

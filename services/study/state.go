@@ -30,6 +30,19 @@ func (j *Job) Cost() (cost float64, censored bool) {
 	return j.Conditions.Cost(o)
 }
 
+// Validation is the paired runs of one finalist.
+type Validation struct {
+	Validated events.FinalistChosen
+	Rounds    [][]*Job
+	Exhausted bool // the table has no more runs for it
+	after     int  // looks that came before its latest run
+}
+
+// Of reports whether the runs are those of a finalist.
+func (v *Validation) Of(f events.FinalistChosen) bool {
+	return v.Validated.Cutoff == f.Cutoff && SameCandidates(v.Validated.Candidates, f.Candidates)
+}
+
 // State is what the log says about one study.
 type State struct {
 	ID     string
@@ -52,12 +65,14 @@ type State struct {
 	Predictors   []events.PredictorTrained
 	Curves       []experiment.Curve
 
-	Finalist *events.FinalistChosen
-	Rounds   [][]*Job // of validation, for the present finalist
-	Result   *events.TuningCompleted
-	Earlier  []events.TuningCompleted // results from before more budget was given
-	Failure  string
-	Stopped  *events.TuningStopped
+	Finalist   *events.FinalistChosen
+	Validation // the latest, which outlasts a resumption
+	// Proven is the validation behind the latest tuned verdict, if there has been one.
+	Proven  *Validation
+	Result  *events.TuningCompleted
+	Earlier []events.TuningCompleted // results from before more budget was given
+	Failure string
+	Stopped *events.TuningStopped
 
 	Budget events.Budget
 	Opened events.Budget // what had been used when the present budget was given
@@ -65,8 +80,8 @@ type State struct {
 	used      events.Budget // Wall only up to since
 	since     time.Time     // when the study last began to run
 	latest    time.Time
-	requested int                    // solves that have no outcome yet
-	validated *events.FinalistChosen // whom Rounds belongs to
+	requested int // solves that have no outcome yet
+	looks     int // verdicts that rested on new validation runs
 }
 
 // New returns the state before any event.
@@ -158,12 +173,22 @@ func (s *State) Apply(r events.Record) bool {
 	case events.PredictorTrained:
 		s.Predictors = append(s.Predictors, e)
 	case events.FinalistChosen:
-		if s.validated == nil || s.validated.Cutoff != e.Cutoff || !SameCandidates(s.validated.Candidates, e.Candidates) {
-			s.Rounds = nil
+		switch s.Finalist = &e; {
+		case s.Of(e):
+		case s.Proven != nil && s.Proven.Of(e):
+			s.Validation = *s.Proven
+		default:
+			s.Validation = Validation{Validated: e, after: s.looks}
 		}
-		s.Finalist, s.validated = &e, &e
 	case events.TuningCompleted:
-		s.Result = &e
+		if s.Result = &e; len(s.Rounds) > 0 {
+			s.looks = max(s.looks, s.after+1)
+		}
+		if e.Verdict == events.Tuned {
+			s.Proven = new(s.Validation)
+		}
+	case events.TableExhausted:
+		s.Exhausted = true
 	case events.TuningFailed:
 		s.Failure = e.Reason
 	}
@@ -209,6 +234,7 @@ func (s *State) propose(j *Job) {
 	if j.Phase != events.Validate {
 		return
 	}
+	s.after = s.looks
 	if n := len(s.Rounds); n == 0 || s.Rounds[n-1][0].Round != j.Round {
 		s.Rounds = append(s.Rounds, nil)
 	}
@@ -254,9 +280,6 @@ func extend[N int | float64](limit, used, more N) N {
 	}
 	return max(limit, used) + more
 }
-
-// Validated is the finalist that Rounds belongs to, which outlasts a resumption. It may be nil.
-func (s *State) Validated() *events.FinalistChosen { return s.validated }
 
 // SameCandidates reports whether two lists hold the same settings in the same order.
 func SameCandidates(a, b []events.Candidate) bool {

@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/miptune/miptune/events"
@@ -23,13 +24,7 @@ var Default = events.Candidate{Name: "default", Settings: space.Config{}}
 // alpha is the error rate of the present validation. It halves with each earlier
 // one, so that however often a study is resumed, false claims stay under 5%.
 func (s *State) alpha() float64 {
-	alpha := 0.05
-	for _, result := range s.Earlier {
-		if len(result.Comparisons) > 0 {
-			alpha /= 2
-		}
-	}
-	return alpha / float64(max(1, len(s.Spec.Compare)))
+	return math.Ldexp(0.05, -s.after) / float64(max(1, len(s.Spec.Compare)))
 }
 
 // Alpha is the error rate of the final interval.
@@ -117,6 +112,10 @@ func (s *State) conclude(candidates []events.Candidate) events.TuningCompleted {
 			result.Settings = candidates[0].Settings
 		}
 		return result
+	case len(candidates) == 0 && s.searched() < fairSearch:
+		result.Reason = fmt.Sprintf("too few runs to say: the search had only %d", s.searched())
+		result.Settle = 10 * fairSearch * s.Plan.Typical
+		return result
 	case len(candidates) == 0:
 		result.Reason = "no gain: the search found nothing better than the default"
 		return result
@@ -142,17 +141,36 @@ func (s *State) conclude(candidates []events.Candidate) events.TuningCompleted {
 	switch best := result.Comparisons[0]; {
 	case best.Proven():
 		result.Verdict, result.Settings, result.Reason = events.Tuned, candidates[0].Settings, "the interval lies above 1"
-	case best.Pairs == 0 && s.Spec.Table != "":
+	case best.Pairs == 0 && s.Exhausted:
 		result.Verdict, result.Settings, result.Comparisons = events.Unvalidated, candidates[0].Settings, nil
 		result.Reason = "no held-out runs of these settings and the default could be drawn from the table"
 	case best.Other.Timeouts > best.Base.Timeouts:
 		result.Reason = fmt.Sprintf("no gain: %d runs timed out, against the default's %d", best.Other.Timeouts, best.Base.Timeouts)
+	case len(s.Usable(s.Split.Test)) == 0:
+		result.Reason = "too few models to say: each held-out one was left out"
+	case best.Blind():
+		result.Reason = fmt.Sprintf("the cutoff was too short to say: both sides timed out in %d of %d pairs; give a longer --cutoff, or a larger budget", best.Unresolved, best.Pairs)
 	case best.Futile():
 		result.Reason = "no gain: a speed-up worth having is ruled out"
 	default:
 		result.Reason, result.Settle = s.undecided(best.Comparison, s.Pairs(Default.Name, best.Name))
+		if s.Exhausted {
+			result.Reason, result.Settle = "too few runs to say, and the table has no more held-out ones", 0
+		}
 	}
 	return result
+}
+
+// fairSearch is the fewest runs after which finding nothing means something.
+const fairSearch = 12
+
+func (s *State) searched() (runs int) {
+	for _, j := range s.Jobs {
+		if j.Phase == events.Search {
+			runs++
+		}
+	}
+	return runs
 }
 
 // undecided explains an open verdict, with the solver time that would likely close it.

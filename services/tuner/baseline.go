@@ -103,7 +103,10 @@ func (t *Tuner) neverFinished(probes []*study.Job, limit float64) string {
 	if j.Cap < t.Spec.Cutoff || t.Spec.Cutoff == 0 && j.Cap != patience {
 		remedy = "give a larger budget, since the cutoff can be only a part of it"
 	}
-	return fmt.Sprintf("the default never finished within the cutoff of %s (%d tries, first on %s); %s, accept a wider --gap, or use --objective gap",
+	if t.Spec.Table == "" {
+		remedy += ", accept a wider --gap, or use --objective gap"
+	}
+	return fmt.Sprintf("the default never finished within the cutoff of %s (%d tries, first on %s); tune again, and %s",
 		duration(j.Cap), len(probes), j.Name, remedy)
 }
 

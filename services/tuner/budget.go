@@ -15,7 +15,7 @@ func (t *Tuner) searchShare() float64 {
 		return 0
 	case t.Spec.NoValidate:
 		return 1
-	case len(t.Earlier) == 0 || t.Budget.Seconds == 0:
+	case len(t.Earlier) == 0 || t.Budget.Seconds == 0 || len(t.Earlier[len(t.Earlier)-1].Comparisons) == 0:
 		return 1 - validationShare
 	}
 	// After an open verdict, settling it comes first.

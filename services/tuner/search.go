@@ -72,8 +72,8 @@ func (t *Tuner) training() (solves int, waiting bool) {
 }
 
 func (t *Tuner) finalists() []events.Candidate {
-	if earlier := t.Validated(); earlier != nil && t.searchShare() == 0 {
-		return earlier.Candidates
+	if len(t.Earlier) > 0 && t.searchShare() == 0 {
+		return t.Validated.Candidates
 	}
 	best := search.Simplify(&t.history, t.Leader.Settings)
 	if len(best) == 0 {
@@ -85,8 +85,8 @@ func (t *Tuner) finalists() []events.Candidate {
 // choose fixes the one cutoff of validation. Each run reserves it from the budget,
 // so it is lowered, as far as the default's times allow, until several runs fit.
 func (t *Tuner) choose(w World, candidates []events.Candidate) events.FinalistChosen {
-	if earlier := t.Validated(); earlier != nil && study.SameCandidates(earlier.Candidates, candidates) && len(t.Rounds) > 1 {
-		return *earlier // its runs still count
+	if study.SameCandidates(t.Validated.Candidates, candidates) && len(t.Rounds) > 1 && len(t.Earlier) > 0 && !t.Earlier[len(t.Earlier)-1].Blind() {
+		return t.Validated // its runs still count
 	}
 	chosen := events.FinalistChosen{Candidates: candidates, Cutoff: t.Plan.Cutoff}
 	if room := t.room(w, 1); t.history.Capping && room > 0 {

@@ -28,17 +28,17 @@ func split(models []events.ModelRegistered, spec *events.TuningRequested) (s eve
 	case len(s.Train) == 1 && len(s.Test) == 0 || slices.Equal(s.Train, s.Test):
 		s.Test, s.Rule = s.Train, "validation uses fresh seeds, so the result holds for the given models only"
 	case len(s.Test) > 0:
-		s.Train = slices.DeleteFunc(s.Train, func(i int) bool { return models[i].Test && !allTested(models) })
+		// A model named for both goes to the validation, unless the search would have none.
+		if train := slices.DeleteFunc(slices.Clone(s.Train), func(i int) bool { return models[i].Test }); len(train) > 0 {
+			s.Train = train
+		} else {
+			s.Test = slices.DeleteFunc(s.Test, func(i int) bool { return models[i].Train })
+		}
 		s.Rule = "validation uses the models that were named for it"
 	default:
 		s.Train, s.Test, s.Rule = holdOut(models, s.Train)
 	}
 	return s
-}
-
-// allTested reports whether holding out the named models would leave none for the search.
-func allTested(models []events.ModelRegistered) bool {
-	return !slices.ContainsFunc(models, func(m events.ModelRegistered) bool { return m.Train && !m.Test })
 }
 
 func holdOut(models []events.ModelRegistered, all []int) (train, test []int, rule string) {

@@ -150,7 +150,14 @@ func (t *Tuner) Next(w World) []events.Event {
 	}
 	if w.Table != nil {
 		t.history.Recorded = w.Table.configs
-		t.history.Spent = func(model int, key string) bool { return t.row(w, model, key) == nil }
+		t.history.Spent = func(model int, key string) bool {
+			id := individual{model, key}
+			rows := len(w.Table.rows[id])
+			if len(t.Split.Test) == 1 && t.Split.Test[0] == model {
+				rows -= rows / 2 // are kept for validation
+			}
+			return t.drawn[id] >= rows
+		}
 	}
 	if t.Split == nil {
 		return one(split(t.Models, t.Spec))

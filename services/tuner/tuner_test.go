@@ -325,3 +325,47 @@ func TestATableRevealsNoMoreThanASolver(t *testing.T) {
 		t.Errorf("result: %+v", s.Result)
 	}
 }
+
+func TestSlowHeldOutModelsAreNotCalledATie(t *testing.T) {
+	slowLast := func(p events.IndividualProposed) run.Outcome {
+		o := gain(2.5)(p)
+		if p.Model >= 14 {
+			o.Time *= 100
+		}
+		return o
+	}
+	spec := runs(120)
+	if s := simulate(t, 20, spec, slowLast); s.Result.Verdict != events.Tuned {
+		t.Errorf("with a cutoff of our own: %+v", s.Result)
+	}
+	spec.Cutoff = 20
+	if s := simulate(t, 20, spec, slowLast); !strings.Contains(s.Result.Reason, "cutoff was too short") {
+		t.Errorf("with the user's cutoff: %+v", s.Result)
+	}
+}
+
+func TestALittleMoreBudgetKeepsAProvenGain(t *testing.T) {
+	for seed := range uint64(8) {
+		spec := runs(80)
+		spec.Seed = seed
+		s := simulate(t, 20, spec, gain(3))
+		proven := s.Result.Verdict
+		s.publish(events.TuningResumed{More: events.Budget{Runs: 5}})
+		if s.finish(t); proven != events.Tuned || s.Result.Verdict != events.Tuned {
+			t.Errorf("seed %d: %s, then %+v", seed, proven, s.Result)
+		}
+	}
+}
+
+func TestNoSearchIsNotNoGain(t *testing.T) {
+	if s := simulate(t, 20, runs(1), gain(3)); !strings.Contains(s.Result.Reason, "too few runs") || s.Result.Settle == 0 {
+		t.Errorf("result: %+v", s.Result)
+	}
+}
+
+func TestNoModelServesBothSearchAndValidation(t *testing.T) {
+	both, test := events.ModelRegistered{Train: true, Test: true}, events.ModelRegistered{Test: true}
+	if s := split([]events.ModelRegistered{both, both, test}, &events.TuningRequested{}); !slices.Equal(s.Train, []int{0, 1}) || !slices.Equal(s.Test, []int{2}) {
+		t.Errorf("split: %+v", s)
+	}
+}

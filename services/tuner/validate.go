@@ -1,11 +1,14 @@
 package tuner
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/search"
+	"github.com/miptune/miptune/internal/stats"
 	"github.com/miptune/miptune/services/study"
 )
 
@@ -18,13 +21,41 @@ func (t *Tuner) validate(w World) []events.Event {
 	if t.free(w) <= 0 {
 		return nil
 	}
-	if trial, ok := t.nextHeat(w); ok && t.room(w, 1) >= trial.Cap {
+	longer, blind := t.longerCutoff(w)
+	if trial, ok := t.nextHeat(w); ok && !blind && t.room(w, 1) >= trial.Cap {
 		return t.propose(w, events.Validate, trial)
 	}
-	if len(t.Pending) > 0 {
+	switch {
+	case len(t.Pending) > 0:
 		return nil
+	case blind:
+		return one(events.FinalistChosen{Candidates: t.Finalist.Candidates, Cutoff: longer})
+	case w.Table != nil && !t.Exhausted && len(t.heldOut(w)) == 0:
+		return one(events.TableExhausted{})
 	}
-	return one(t.Conclude())
+	result := t.Conclude()
+	if p := t.Proven; p != nil && result.Verdict != events.Tuned && !study.SameCandidates(p.Validated.Candidates, t.Finalist.Candidates) {
+		return one(p.Validated) // more budget must not cost a gain that was proven
+	}
+	return one(result)
+}
+
+// longerCutoff proposes to start again if the held-out models prove too slow for a
+// cutoff that we chose. It looks only at pairs in which both sides timed out, so it favours neither.
+func (t *Tuner) longerCutoff(w World) (float64, bool) {
+	if len(t.Finalist.Candidates) == 0 || len(t.Rounds) > 8 {
+		return 0, false
+	}
+	c := stats.Compare(t.Pairs(study.Default.Name, t.Finalist.Candidates[0].Name), t.Alpha())
+	longer := min(6*t.Finalist.Cutoff, t.room(w, 1)/5, cmp.Or(t.Spec.Cutoff, math.Inf(1)))
+	return longer, c.Unresolved >= 2 && c.Blind() && longer > 1.5*t.Finalist.Cutoff
+}
+
+// heldOut lists the models on which a round can still be run.
+func (t *Tuner) heldOut(w World) []int {
+	return slices.DeleteFunc(t.shuffled(t.Usable(t.Split.Test)), func(m int) bool {
+		return w.Table != nil && slices.ContainsFunc(t.arms(), func(arm events.Candidate) bool { return t.row(w, m, arm.On(m).Key()) == nil })
+	})
 }
 
 // arms lists the default and the candidates that are still in the running.
@@ -63,12 +94,7 @@ func (t *Tuner) nextHeat(w World) (search.Trial, bool) {
 	case !runsLeft || t.Sure():
 		return trial, false
 	default:
-		models := t.shuffled(t.Usable(t.Split.Test))
-		if w.Table != nil {
-			models = slices.DeleteFunc(models, func(m int) bool {
-				return slices.ContainsFunc(arms, func(arm events.Candidate) bool { return t.row(w, m, arm.On(m).Key()) == nil })
-			})
-		}
+		models := t.heldOut(w)
 		if len(models) == 0 {
 			return trial, false
 		}

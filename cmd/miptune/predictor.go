@@ -108,8 +108,9 @@ func (a *advisor) features(ctx context.Context, model string) (features map[stri
 		i := slices.IndexFunc(known, func(m projections.Model) bool {
 			return m.Name == model || a.Spec.Unchecked && strings.HasSuffix(model, "/"+m.Name)
 		})
-		if i < 0 && a.Spec.Unchecked {
-			return nil, nil, cmp.Or(dbErr, fmt.Errorf("the study has no features for %s; `miptune resume` prints its overall result", model))
+		if i < 0 && a.Spec.Unchecked && isFile(model) {
+			note("The study has no features for %s, so it is taken to be typical.", model)
+			return nil, []string{"all"}, dbErr
 		} else if _, missing := os.Stat(model); i < 0 || missing == nil && !a.Spec.Unchecked {
 			return nil, nil, cmp.Or(dbErr, err)
 		}

@@ -55,6 +55,9 @@ func (r *request) readOptions(path string) (space.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(options) == 0 {
+		note("%s sets nothing, so it stands for the solver's defaults.", path)
+	}
 	settings, gap, threads, err := solver.Split(r.Solver, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -169,7 +172,7 @@ func (r *request) tunedSpace(ctx context.Context, lp bool) error {
 
 // programSpace is tunedSpace for a program from the local settings, which may be
 // given nothing outside its own space.
-func (r *request) programSpace() error {
+func (r *request) programSpace() (err error) {
 	if r.spaceFile != "" || len(r.add) > 0 {
 		return errors.New("a program's space is the one that its settings name; edit that file, or use --fix and --without")
 	}
@@ -178,11 +181,9 @@ func (r *request) programSpace() error {
 		note("The space gives no defaults, so the baseline is %s. Give yours with --base.", describeSettings(s.Complete(nil)))
 	}
 	maps.Copy(r.Conditions.Base, r.fix)
-	base, err := s.Check(r.Conditions.Base)
-	if err != nil {
+	if _, err := s.Check(r.Conditions.Base); err != nil {
 		return fmt.Errorf("--fix: %w", err)
 	}
-	r.Conditions.Base = base
-	r.Space, err = s.Edit(base, slices.AppendSeq(r.without, maps.Keys(r.fix)), nil)
+	r.Space, err = s.Edit(r.Conditions.Base, slices.AppendSeq(r.without, maps.Keys(r.fix)), nil)
 	return err
 }

@@ -182,3 +182,20 @@ func BenchmarkLargeModel(b *testing.B) {
 	b.StopTimer()
 	b.ReportMetric(remote.signal(syscall.SIGTERM).succeeds().peakMB(), "MB/solverd")
 }
+
+// BenchmarkTwoWorkers runs the whole command with real HiGHS, on models that take about half a second.
+func BenchmarkTwoWorkers(b *testing.B) {
+	s := newSite(b)
+	s.run("miptune generate hydro --out hydro --count 30 --seed 7")
+	b.ResetTimer()
+	tune := s.start("miptune tune hydro --solver highs --workers 2 --budget 120s --json").succeeds()
+	b.StopTimer()
+	var result struct {
+		Solves  float64 `json:"solves"`
+		Seconds float64 `json:"solver_seconds"`
+	}
+	tune.decode(&result)
+	b.ReportMetric(100*result.Seconds/2/b.Elapsed().Seconds(), "%busy")
+	b.ReportMetric(result.Seconds/result.Solves, "s/solve")
+	b.ReportMetric(tune.peakMB(), "MB")
+}

@@ -187,8 +187,10 @@ func BenchmarkLargeModel(b *testing.B) {
 func BenchmarkTwoWorkers(b *testing.B) {
 	s := newSite(b)
 	s.run("miptune generate hydro --out hydro --count 30 --seed 7")
+	// The full space would soon make the solves much quicker than that.
+	s.write("mild.pcs", "mip_lp_age_limit integer [5, 20] [10]\nmip_pool_age_limit integer [15, 60] [30]\nmip_detect_symmetry categorical {true, false} [true]")
 	b.ResetTimer()
-	tune := s.start("miptune tune hydro --solver highs --workers 2 --budget 120s --json").succeeds()
+	tune := s.start("miptune tune hydro --solver highs --space mild.pcs --workers 2 --budget 100s --json").succeeds()
 	b.StopTimer()
 	var result struct {
 		Solves  float64 `json:"solves"`

@@ -107,13 +107,13 @@ func change(sp *space.Space, from, to space.Config) (name, value string) {
 // promising picks the configurations of the runs that most beat their model's mean.
 func promising(samples []Sample, d *dataset) []space.Config {
 	means := merge(d.rows, func(_ int, r row) int { return r.model })
-	var runs []candidate
+	runs := make([]candidate, 0, len(d.rows))
 	for i, r := range d.rows {
 		if !samples[i].Censored {
 			runs = append(runs, candidate{samples[i].Config, r.y - means[r.model].y})
 		}
 	}
-	slices.SortStableFunc(runs, byPrediction)
+	slices.SortFunc(runs, byPrediction)
 	var starts []space.Config
 	for _, run := range runs {
 		if len(starts) == startCount {

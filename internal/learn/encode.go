@@ -188,7 +188,7 @@ func (e *encoder) dataset(samples []Sample, target scale) *dataset {
 
 // fingerprint is equal only for equal points, and short for common values.
 func fingerprint(x []float64) string {
-	var key []byte
+	key := make([]byte, 0, 256) // on the stack
 	for _, v := range x {
 		key = binary.AppendUvarint(key, bits.ReverseBytes64(math.Float64bits(v)))
 	}

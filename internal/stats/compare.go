@@ -164,10 +164,12 @@ func (s Spread) Provable(models, pairs int, alpha float64) float64 {
 
 // PairsToProve is how many pairs in all would likely prove a speed-up, or 0 if only more models would.
 func (s Spread) PairsToProve(speedup float64, models int, alpha float64) int {
-	const margin = 0.7 // aiming at the bare limit would succeed only half of the time
-	for pairs := 4; pairs <= 100*models+1000; pairs += 1 + pairs/8 {
-		if s.Provable(models, pairs, alpha) < math.Pow(speedup, margin) {
-			return pairs
+	// Aiming at the bare limit succeeds only half of the time, so that is the last resort.
+	for _, margin := range []float64{0.7, 0.85, 1} {
+		for pairs := 4; pairs <= 20*models+200; pairs += 1 + pairs/8 {
+			if s.Provable(models, pairs, alpha) < math.Pow(speedup, margin) {
+				return pairs
+			}
 		}
 	}
 	return 0

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, linear_model, pipeline, preprocessing  # type: ignore[import-untyped]
+from sklearn import ensemble, linear_model, pipeline, preprocessing
 
 TEST_RUNS = 5000
 FINISHED = {"optimal", "solved", "feasible"}

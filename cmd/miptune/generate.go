@@ -21,10 +21,10 @@ func (a *app) generate() *cobra.Command {
 	var prices, inflows struct{ file, column string }
 	hydroCommand := command("hydro --out DIR", "Write hydro unit commitment models", "generate hydro --out models --count 30", 0, 0, func(context.Context, []string) (err error) {
 		if options.Prices, err = readSeries(prices.file, prices.column); err != nil {
-			return err
+			return fmt.Errorf("--prices and --price-column: %w", err)
 		}
 		if options.Inflows, err = readSeries(inflows.file, inflows.column); err != nil {
-			return err
+			return fmt.Errorf("--inflows and --inflow-column: %w", err)
 		}
 		family := hydro.Family(max(0, models))
 		if periods > 0 {

@@ -4,7 +4,7 @@ import json
 import sys
 
 import numpy as np
-from sklearn.ensemble import GradientBoostingRegressor  # type: ignore[import-untyped]
+from sklearn.ensemble import GradientBoostingRegressor
 
 
 def one_hot(points: list[list[float]], categories: list[int]) -> np.ndarray:

@@ -118,10 +118,10 @@ func TestAuditFindsEachKindOfTampering(t *testing.T) {
 func TestShowRepeatsASolve(t *testing.T) {
 	for _, name := range []string{"highs", "scip", "cbc"} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := solver.Find(t.Context(), name); err != nil {
-				t.Skip(err)
-			}
+			found, err := solver.Find(t.Context(), name)
+			check(t, err)
 			s := newSite(t)
+			s.env = append(s.env, "MIPTUNE_"+strings.ToUpper(name)+"="+found.Path)
 			s.write("m.lp", "max\n obj: 5 x + 4 y + 3 z\nst\n a: 2 x + 3 y + z <= 5\n b: 4 x + y + 2 z <= 11\n c: 3 x + 4 y + 2 z <= 8\ngeneral\n x y z\nend\n")
 			s.run("miptune tune m.lp --name a --runs 5 --no-validate --workers 1 --solver " + name)
 			var shown struct {

@@ -35,6 +35,10 @@ func TestScripts(t *testing.T) {
 			return err
 		},
 		Condition: func(name string) (bool, error) {
+			if name, ok := strings.CutPrefix(name, "program:"); ok { // and not a Python package
+				s, err := solver.Find(t.Context(), name)
+				return err == nil && s.Module == "", nil
+			}
 			if modules, ok := strings.CutPrefix(name, "python:"); ok {
 				return exec.CommandContext(t.Context(), "python3", "-c", "import "+modules).Run() == nil, nil
 			}

@@ -20,8 +20,8 @@ import (
 // would: on tune's dashboard, in a report, and with the manual's example.
 func TestUseWhileTuning(t *testing.T) {
 	highs, err := solver.Find(t.Context(), "highs")
-	if err != nil {
-		t.Skip(err)
+	if err != nil || highs.Module != "" {
+		t.Skip("the example needs the highs program")
 	}
 	check := func(err error) {
 		t.Helper()

@@ -79,6 +79,8 @@ func scan(ctx context.Context, stream jetstream.Stream, filter string, after uin
 	config := jetstream.OrderedConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		InactiveThreshold: 10 * time.Second,
+		// The client's own retries keep the consumer's name, and with it a place on a node that may be dead.
+		MaxResetAttempts: 1,
 	}
 	if filter != "" {
 		config.FilterSubjects = []string{filter}
@@ -103,10 +105,12 @@ func scan(ctx context.Context, stream jetstream.Stream, filter string, after uin
 			if newest, err := end(ctx, stream, cmp.Or(filter, ">")); err != nil || newest <= after {
 				continue
 			}
-			messages.Stop()
+		}
+		if err != nil {
+			if messages.Stop(); Sleep(ctx, 100*time.Millisecond) != nil {
+				return ctx.Err()
+			}
 			return scan(ctx, stream, filter, after, visit)
-		} else if err != nil {
-			return cmp.Or(ctx.Err(), err)
 		}
 		meta, err := m.Metadata()
 		if err != nil {

@@ -80,7 +80,7 @@ func showProgress(ctx context.Context, log *events.Log, s *study.State, position
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	began, before, told := time.Now(), s.Progress(time.Now()), false
-	for quiet := 0; s.Running() || lastTraining(s); {
+	for quiet := 0; s.Running() || lastTraining(s) && quiet < 30; {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -111,7 +111,7 @@ func showProgress(ctx context.Context, log *events.Log, s *study.State, position
 }
 
 // lastTraining reports whether a finished study's predictor is still on its way. It is worth
-// the wait, or the first recommend would have to train it; but not after mere look-ups.
+// a short wait, or the first recommend would have to train it; but not after mere look-ups.
 func lastTraining(s *study.State) bool {
 	return s.Result != nil && s.Spec.Table == "" && len(s.Trainings) > 0 && s.Trained(s.Trainings[len(s.Trainings)-1].ID) == nil
 }

@@ -100,6 +100,7 @@ def smac_steps(split: Split, folder: Path) -> Iterator[Config]:
     """The algorithm configuration facade on log time. Its capping cannot be used with logs."""
     from ConfigSpace import Categorical, ConfigurationSpace
     from smac import AlgorithmConfigurationFacade, Scenario
+    from smac.main.exceptions import ConfigurationSpaceExhaustedException
     from smac.runhistory import TrialValue
 
     table, space = split.table, ConfigurationSpace(seed=split.seed)
@@ -118,7 +119,7 @@ def smac_steps(split: Split, folder: Path) -> Iterator[Config]:
     while True:
         try:
             trial = smac.ask()
-        except StopIteration:  # it has run out of configurations
+        except ConfigurationSpaceExhaustedException:
             return
         time = split.solve(str(trial.instance), tuple(str(trial.config[name]) for name in table.names), trial.seed or 0)
         smac.tell(trial, TrialValue(cost=math.log(time), time=time), save=False)
@@ -133,7 +134,7 @@ def irace(split: Split, budgets: list[int], folder: Path) -> list[Config]:
     (folder / "parameters.txt").write_text("".join(f'{name} "" c ({", ".join(map(json.dumps, table.values[name]))})\n' for name in table.names))
     command = ["Rscript", str(Path(__file__).with_name("irace.R")), str(split.seed), str(split.unit), str(int(table.default_is_inside))]
     lines = subprocess.check_output(command + [str(budget) for budget in budgets], cwd=folder, text=True).splitlines()
-    return [tuple(line.split("\t")) if line else table.default for line in lines]
+    return [tuple(line.split("\t")) if line else table.default for line in lines if not line.startswith("#")]
 
 
 TUNERS: dict[str, Tuner] = {

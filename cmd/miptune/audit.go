@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -32,7 +33,12 @@ func (a *app) audit() *cobra.Command {
 		}
 		return a.withStore(ctx, run)
 	})
-	c.Flags().StringVar(&earlier, "digest", "", "also check that the log still begins as it did when an audit printed this `digest`")
+	c.Flags().Func("digest", "also check that the log still begins as it did when an audit printed this `digest`", func(digest string) error {
+		if earlier = digest; digest == "" {
+			return errors.New("it is empty; give the digest that an earlier audit printed")
+		}
+		return nil
+	})
 	return c
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/fvbommel/sortorder"
@@ -31,10 +30,13 @@ type recorded struct {
 }
 
 func readRecorded(runsFile, featuresFile, spaceFile, solverName string) (rec recorded, err error) {
-	if rec.text, err = os.ReadFile(runsFile); err != nil {
-		return rec, fmt.Errorf("%w; check the path", err)
-	}
-	rows, parameters, err := table.ReadRuns(runsFile, bytes.NewReader(rec.text))
+	var text bytes.Buffer
+	var parameters []string
+	rows, err := readFile(runsFile, func(name string, r io.Reader) (rows []table.Run, err error) {
+		rows, parameters, err = table.ReadRuns(name, io.TeeReader(r, &text)) // which stops at its limit of size
+		return rows, err
+	})
+	rec.text = text.Bytes()
 	if err != nil {
 		return rec, err
 	}

@@ -133,6 +133,8 @@ func (s *shownSolve) describe(w io.Writer) {
 	if r := s.Rerun; r != nil {
 		row("Again", describeOutcome(r.Outcome)+", with version "+r.Version)
 		switch {
+		case r.SameAnswer && r.Objective == nil:
+			row("Compared", "the same status; there is no objective to compare")
 		case r.SamePath:
 			row("Compared", "the same answer, by the same path")
 		case r.SameAnswer:

@@ -120,10 +120,21 @@ type lines struct {
 }
 
 func newLines(r io.Reader, built *builder, most limits) *lines {
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(filler{transform.NewReader(r, unicode.BOMOverride(transform.Nop))})
 	scanner.Buffer(make([]byte, min(64<<10, most.line)), most.line)
 	scanner.Split(scanLines)
 	return &lines{scanner: scanner, built: built, most: most}
+}
+
+// filler fills each buffer. The scanner searches a line afresh after every read, so
+// small reads would make a long line take quadratic time.
+type filler struct{ io.Reader }
+
+func (f filler) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = f.Reader.Read(p[n:])
+	}
+	return n, err
 }
 
 // scanLines also ends a line at a lone carriage return.

@@ -95,8 +95,6 @@ func (p *projector) apply(r events.Record) {
 		p.exec("UPDATE studies SET class = ? WHERE id = ?", text(e.Class), r.Study)
 	case events.TuningPlanned:
 		p.exec("UPDATE studies SET plan = ? WHERE id = ?", text(e), r.Study)
-	case events.LeaderChanged:
-		p.exec("UPDATE studies SET leader = ? WHERE id = ?", text(e.Settings), r.Study)
 	case events.TuningStopped:
 		state := Interrupted
 		if e.Cancelled {

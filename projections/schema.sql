@@ -19,7 +19,6 @@ CREATE TABLE studies (
 	spec TEXT NOT NULL,
 	class TEXT NOT NULL DEFAULT 'null',
 	plan TEXT NOT NULL DEFAULT 'null',
-	leader TEXT NOT NULL DEFAULT 'null',
 	result TEXT NOT NULL DEFAULT 'null'
 );
 

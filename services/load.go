@@ -19,3 +19,21 @@ func Load(ctx context.Context, log *events.Log, id string) (s *study.State, posi
 	})
 	return s, position, err
 }
+
+// Feed delivers a study's records after a position on a channel, for a caller that
+// also waits on other things. The context that it returns ends, with the cause, if
+// reading fails. The caller calls stop.
+func Feed(ctx context.Context, log *events.Log, id string, after uint64, buffer int) (_ context.Context, _ <-chan []events.Record, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	batches := make(chan []events.Record, buffer)
+	go func() {
+		cancel(log.Follow(ctx, id, after, func(batch []events.Record) error {
+			select {
+			case batches <- batch:
+			case <-ctx.Done():
+			}
+			return nil
+		}))
+	}()
+	return ctx, batches, func() { cancel(nil) }
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/run"
+	"github.com/miptune/miptune/services"
 	"github.com/miptune/miptune/services/study"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
@@ -61,18 +62,8 @@ func (m *meter) close() {
 func showProgress(ctx context.Context, log *events.Log, s *study.State, position uint64) error {
 	m := newMeter()
 	defer m.close()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	batches := make(chan []events.Record)
-	go func() {
-		cancel(log.Follow(ctx, s.ID, position, func(batch []events.Record) error {
-			select {
-			case batches <- batch:
-			case <-ctx.Done():
-			}
-			return nil
-		}))
-	}()
+	ctx, batches, cancel := services.Feed(ctx, log, s.ID, position, 0)
+	defer cancel()
 	describeTerms(m, s)
 	if s.Plan != nil {
 		describePlan(m, s)

@@ -73,18 +73,8 @@ func (d *driver) drive(ctx context.Context) error {
 		return earlier
 	}
 
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	incoming := make(chan []events.Record, 16)
-	go func() {
-		cancel(d.log.Follow(ctx, t.ID, position, func(batch []events.Record) error {
-			select {
-			case incoming <- batch:
-			case <-ctx.Done():
-			}
-			return nil
-		}))
-	}()
+	ctx, incoming, cancel := services.Feed(ctx, d.log, t.ID, position, 16)
+	defer cancel()
 	survey := time.NewTimer(0)
 	defer survey.Stop()
 	more := make(chan struct{}, 1)

@@ -185,10 +185,41 @@ def thermal(m: Model, rng: Random, n: int) -> None:
             m.require([(1, f"p{u}_{t}"), (-1, f"p{u}_{t - 1}")], "<=", 0.5 * most[u])
 
 
+def freight(m: Model, rng: Random, n: int) -> None:
+    nodes, d = range(4 + n // 2), distances(rng, 4 + n // 2)
+    near = {(i, j) for i in nodes for j in [(i + 1) % len(nodes), *sorted(nodes, key=d[i].__getitem__)[1:4]]}
+    arcs = sorted(near | {(j, i) for i, j in near})
+    loads = [(*rng.sample(nodes, 2), rng.randint(5, 25)) for _ in range(n)]
+    m.minimise(
+        ((30 * d[i][j] + 1, f"n{i}_{j}") for i, j in arcs),
+        ((d[i][j] / 2 + 1, f"f{k}_{i}_{j}") for k, (i, j) in product(range(n), arcs)),
+    )
+    for i, j in arcs:
+        m.require([*ones(f"f{k}_{i}_{j}" for k in range(n)), (-50, f"n{i}_{j}")], "<=", 0)
+    for (k, (source, sink, load)), v in product(enumerate(loads), nodes):
+        m.require(((1 if j == v else -1, f"f{k}_{i}_{j}") for i, j in arcs if v in (i, j)), "=", load * ((v == sink) - (v == source)))
+
+
+def projects(m: Model, rng: Random, n: int) -> None:
+    tasks, days = range(n), range(3 * n)
+    length = [rng.randint(1, 3) + rng.randint(0, 2) for _ in tasks]
+    weight = [rng.randint(1, 9) for _ in tasks]
+    m.minimise((weight[j] * (t + length[j]), f"x{j}_{t}") for j, t in product(tasks, days))
+    for j in tasks:
+        m.require(ones(f"x{j}_{t}" for t in days), "=", 1)
+        if j and rng.random() < 0.4:
+            i = rng.randrange(j)
+            m.require(((sign * t, f"x{k}_{t}") for sign, k in [(1, j), (-1, i)] for t in days[1:]), ">=", length[i])
+    for _ in range(2):
+        use = [rng.randint(1, 8) for _ in tasks]
+        for t in days:
+            m.require(((use[j], f"x{j}_{s}") for j in tasks for s in range(max(0, t + 1 - length[j]), t + 1)), "<=", 13)
+
+
 Family = Callable[[Model, Random, int], None]
 # The shipped priors are learnt from the first list. The second is kept for judging them.
 TEACHING: list[Family] = [setcover, auction, knapsack, facility, lotsizing, independent, assignment, network, jobshop, tour, shifts]
-UNSEEN: list[Family] = [medians, thermal]
+UNSEEN: list[Family] = [medians, thermal, freight, projects]
 # The most rows or columns that a solver's free licence takes.
 LICENCE = {"cplex": 1000, "gurobi": 2000}
 

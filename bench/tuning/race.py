@@ -50,7 +50,8 @@ def on_solver(solver: str, family: str, horizon: int) -> Race:
 def races(regions: Path) -> dict[str, Race]:
     tables = {"cplex-paper": HERE.parents[1] / "docs" / "experiments" / "runs.csv.gz", "scip-regions200": regions}
     tables |= {path.name.removesuffix(".csv.gz"): path for path in sorted((HERE / "tables").glob("*.csv.gz"))}
-    live = {"live-highs-medians": on_solver("highs", "medians", 160), "live-scip-thermal": on_solver("scip", "thermal", 80)}
+    pairs = [("highs", "medians", 160), ("scip", "thermal", 80), ("highs", "freight", 160), ("scip", "projects", 160)]
+    live = {f"live-{solver}-{family}": on_solver(solver, family, horizon) for solver, family, horizon in pairs}
     return {name: on_table(path) for name, path in tables.items()} | live
 
 

@@ -13,17 +13,18 @@ const earning = 0.012
 
 // around fits the pooled model with a configuration as its centre.
 func around(h *History, c space.Config) *posterior {
-	v := newVocabulary(h.Space, h.Prior)
-	return fit(h, v, c, fit(h, v, c, nil))
+	p := unfitted(newVocabulary(h.Space, h.Prior))
+	for range p.coldPasses() {
+		p = p.refit(h, c)
+	}
+	return p
 }
-
-// expected is a configuration's log cost, less that of the centre.
-func (p *posterior) expected(c space.Config) float64 { return p.logCost(p.mean, p.of(c)) }
 
 // Simplify takes back, one by one, the changes that do not earn their place,
 // judged by the pooled model of all the runs.
-func Simplify(h *History, c space.Config) space.Config {
-	p := around(h, c)
+func Simplify(h *History, c space.Config) space.Config { return around(h, c).simplify(h, c) }
+
+func (p *posterior) simplify(h *History, c space.Config) space.Config {
 	for {
 		options := []space.Config{c}
 		for _, parameter := range h.Space.Parameters {
@@ -44,8 +45,7 @@ func Simplify(h *History, c space.Config) space.Config {
 // possible reports whether a configuration could be recommended.
 func (h *History) possible(c space.Config) bool {
 	key := c.Key()
-	return h.Space.Allowed(c) && !h.Banned[key] &&
-		(h.Recorded == nil || slices.ContainsFunc(h.Recorded, func(r space.Config) bool { return r.Key() == key }))
+	return h.usable(c) && (h.Recorded == nil || slices.ContainsFunc(h.Recorded, func(r space.Config) bool { return r.Key() == key }))
 }
 
 // Explanation is the pooled model's estimate of why a configuration is good.

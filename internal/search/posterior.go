@@ -1,9 +1,8 @@
 package search
 
 import (
-	"cmp"
+	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/miptune/miptune/internal/space"
@@ -14,166 +13,240 @@ import (
 //	log cost = the model's level + effects that all models share
 //	           + the model's own deviations from them + noise.
 //
-// Effects are those of flipping a term away from the centre, which is the best
-// configuration so far. The fit is thus most exact where the search goes, and its
-// inputs stay sparse and nearly independent, which message passing needs.
+// A shared effect is its part in the trends, plus a sparse rest. Each fit is one step
+// from the fit before it, so a study's refits converge as its runs come in.
 type posterior struct {
-	*vocabulary
-	centre      space.Config
-	centreTerms []int
-	pairs       [][2]int       // terms whose flips may interact
-	weights     []*column      // of each term, then each pair
-	mean        effects        // of the weights
-	level       map[int]normal // log cost of the centre, by model
-	noise       float64        // standard deviation between seeds
-	scratch     []int
+	layout
+	regression
+	estimates []estimate // of each term
+	evidence  map[*Run]evidence
+	models    map[int][]*group // each model's runs, the newest last
+	noise     float64          // variance between seeds
+	between   float64          // variance between models
+	density   float64          // the share of terms that matter
+	scale     float64          // of their variances, relative to their priors
 }
 
-// effects holds the change in log cost from flipping each term, then each pair.
-type effects []float64
+// estimate is what is known of a term.
+type estimate struct {
+	effect, rest normal  // the latter without the trends
+	prior        normal  // the stand-in for the rest's sparse prior
+	scatter      float64 // variance between models
+	idle         int     // fits since it was in focus
+}
+
+// evidence is what a run told the fit of its log cost, and what the other runs did.
+type evidence struct {
+	standIn, cavity normal
+	done            bool
+	terms           []int // of its configuration
+}
 
 const (
-	window      = 3000 // the newest runs that a fit uses, which bounds its cost
-	interacting = 10   // terms that may interact
-	pairOdds    = 0.3
-	levelSpread = 1.5
+	window    = 3000 // the newest runs that a fit uses, which bounds its cost
+	groupSize = 100  // a model's runs are split into such groups, for the same reason
+	passes    = 10   // that a fit needs from a cold start
+	// Weak priors, each worth so many imaginary observations.
+	usualNoise, noiseRuns      = 0.27, 4.0
+	usualLevels, scatterModels = 1.0, 4.0
+	densityTerms, scaleTerms   = 10.0, 3.0
 	// A model's own deviation from a term's effect, and its growth with that effect.
-	ownSpread, ownFactor = 0.05, 0.3
+	ownSpread, ownFactor = 0.04, 0.3
 )
 
 var (
-	termPrior = normal{0.02, 0.35} // a solver's defaults are good more often than not
-	pairPrior = normal{0.03, 0.3}
+	negligible = normal{0, 0.012 * 0.012}
+	pairPrior  = normal{0.01, 0.15 * 0.15}
 )
 
-// fit fits the model around a centre. The previous fit, if any, says which terms
-// are large, and so may interact or vary between models.
-func fit(h *History, v *vocabulary, centre space.Config, previous *posterior) *posterior {
-	p := &posterior{vocabulary: v, centre: centre, centreTerms: v.of(centre), level: map[int]normal{}}
-	guess := make(effects, len(v.terms))
-	if previous != nil {
-		copy(guess, previous.mean)
-		for _, t := range flips(nil, previous.centreTerms, p.centreTerms) {
-			guess[t] = -guess[t]
+// unfitted is the belief before any run.
+func unfitted(v *vocabulary) *posterior {
+	p := &posterior{noise: usualNoise * usualNoise, between: usualLevels, density: v.density, scale: 1}
+	p.vocabulary = v
+	for t, term := range v.terms {
+		rest := p.sparse(t).moments()
+		e := estimate{effect: rest, rest: rest, prior: rest}
+		for k, loading := range term.trend {
+			e.effect = e.effect.plus(normal{loading * trendPriors[k].mean, loading * loading * trendPriors[k].variance})
 		}
-	}
-	p.pairs = v.likelyPairs(guess)
-	g, levels := p.design(h, guess)
-
-	g.fit()
-	p.weights, p.noise = slices.Clone(g.columns[:len(v.terms)+len(p.pairs)]), math.Sqrt(g.noise)
-	for _, weight := range p.weights {
-		p.mean = append(p.mean, weight.posterior().mean)
-	}
-	for model, level := range levels {
-		p.level[model] = level.marginal()
+		e.scatter = e.usualScatter()
+		p.estimates = append(p.estimates, e)
 	}
 	return p
 }
 
-// draw samples the effects, drawn in towards their mean.
-func (p *posterior) draw(rng *rand.Rand, greed float64) effects {
-	e := make(effects, len(p.mean))
-	for j := range e {
-		e[j] = greed*p.mean[j] + (1-greed)*p.weights[j].draw(rng)
-	}
-	return e
+// coldPasses is the fits that it takes to learn from many new runs.
+func (v *vocabulary) coldPasses() int { return passes * (1 + len(v.terms)/breadth) }
+
+func (p *posterior) sparse(t int) sparse {
+	return sparse{p.density, normal{0, p.scale * p.terms[t].variance}, negligible}
 }
 
-func (v *vocabulary) likelyPairs(guess effects) (pairs [][2]int) {
-	var large []int
-	for t, effect := range guess {
-		if math.Abs(effect) > 0.08 {
-			large = append(large, t)
-		}
-	}
-	// A flip that is very harmful will not be tried again, so its interactions don't matter.
-	slices.SortStableFunc(large, func(a, b int) int { return cmp.Compare(guess[a], guess[b]) })
-	large = large[:min(len(large), interacting)]
-	for i, a := range large {
-		for _, b := range large[:i] {
-			if v.terms[a].Name != v.terms[b].Name {
-				pairs = append(pairs, [2]int{a, b})
-			}
-		}
-	}
-	return pairs
+func (e estimate) usualScatter() float64 {
+	sd := ownSpread + ownFactor*min(1, math.Abs(e.effect.mean))
+	return sd * sd
 }
 
-// design lays the runs out as a regression: the terms, the pairs, then each
-// model's level and its own effects of the terms. It also returns the levels.
-func (p *posterior) design(h *History, guess effects) (*regression, map[int]*column) {
-	g := &regression{usualDensity: p.density}
-	for t, term := range p.terms {
-		g.add(column{
-			prior:   normal{p.direction(t) * term.prior.mean, term.prior.sd},
-			odds:    term.matters * (1 - p.density) / (p.density * (1 - term.matters)),
-			typical: term.prior == termPrior,
-			usual:   ownSpread + ownFactor*min(1, math.Abs(guess[t])),
-		})
+// refit fits the runs around a centre.
+func (p *posterior) refit(h *History, centre space.Config) *posterior {
+	next := &posterior{
+		layout: newLayout(p.vocabulary, centre, p.estimates), estimates: slices.Clone(p.estimates),
+		evidence: map[*Run]evidence{}, models: map[int][]*group{}, between: p.between, density: p.density, scale: p.scale,
 	}
-	for range p.pairs {
-		g.add(column{prior: pairPrior, odds: pairOdds})
-	}
-	family := g.add(column{prior: normal{sd: levelSpread}, usual: levelSpread})
-	levels, own := map[int]*column{}, map[[2]int]*column{}
+	noise, runs := newSpread(usualNoise*usualNoise, noiseRuns), map[int][]*Run{}
+	var usual float64
 	for _, r := range h.Runs[max(0, len(h.Runs)-window):] {
-		if !r.Done {
-			continue
+		if e, ok := p.weigh(r, &noise); ok {
+			next.evidence[r], runs[r.Model] = e, append(runs[r.Model], r)
+			usual += (e.standIn.mean - usual) / float64(len(next.evidence))
 		}
-		y := math.Log(r.Cost)
-		if levels[r.Model] == nil {
-			levels[r.Model] = g.add(column{parent: family})
-			family.prior.mean += (y - family.prior.mean) / float64(len(levels))
+	}
+	next.noise, next.prior = noise.variance(), next.priors(usual)
+
+	var placed [][]*Run
+	for _, model := range slices.Sorted(maps.Keys(runs)) {
+		parts := (len(runs[model]) + groupSize - 1) / groupSize
+		for k := range parts {
+			part := runs[model][k*len(runs[model])/parts : (k+1)*len(runs[model])/parts]
+			g := next.group(part, parts, len(h.Models) > 1)
+			next.groups, next.models[model], placed = append(next.groups, g), append(next.models[model], g), append(placed, part)
 		}
-		flipped := p.flipped(p.of(r.Config))
-		inputs := append(make([]input, 0, 1+len(flipped)), input{column: levels[r.Model]})
-		for _, t := range flipped {
-			effect, key := g.columns[t], [2]int{r.Model, t}
-			if len(h.Models) > 1 {
-				if own[key] == nil {
-					own[key] = g.add(column{parent: effect})
-				}
-				effect = own[key]
+	}
+	next.solve()
+	for k, part := range placed {
+		for i, r := range part {
+			e, row := next.evidence[r], next.groups[k].rows[i]
+			// The row's noise holds what is out of focus, which belongs to the cavity.
+			e.cavity = next.groups[k].own.sum(row.inputs).without(row.y).plus(normal{e.standIn.mean - row.y.mean, row.y.variance - e.standIn.variance})
+			next.evidence[r] = e
+		}
+	}
+	next.learn()
+	return next
+}
+
+// weigh renews a run's stand-in. A run under way is taken to end as expected,
+// so that the next trial asks something else.
+func (p *posterior) weigh(r *Run, noise *spread) (evidence, bool) {
+	old, seen := p.evidence[r]
+	if !seen {
+		old.terms = p.of(r.Config)
+	}
+	cavity := old.cavity
+	switch g := p.newest(r.Model); {
+	case seen:
+	case g != nil:
+		in, known := p.point(old.terms)
+		cavity = g.own.sum(append(in, input{levelColumn, 1})).plus(known)
+	case r.Done:
+		cavity = normal{math.Log(r.Cost), usualLevels / 2}
+	default:
+		return evidence{}, false
+	}
+	if !r.Done {
+		return evidence{standIn: normal{cavity.mean, p.noise}, terms: old.terms}, true
+	}
+	standIn := measured(math.Log(r.Cost), r.Censored, cavity, p.noise, noise)
+	if old.done && r.Censored {
+		standIn = old.standIn.towards(standIn)
+	}
+	return evidence{standIn: standIn, done: true, terms: old.terms}, true
+}
+
+func (p *posterior) priors(level float64) []normal {
+	priors := slices.Repeat([]normal{pairPrior}, p.size)
+	priors[levelColumn] = normal{level, 10}
+	copy(priors[trendColumn:], trendPriors[:])
+	for t, column := range p.column {
+		if column > 0 {
+			priors[column] = p.estimates[t].prior
+		}
+	}
+	return priors
+}
+
+// group lays out one of so many parts of a model's runs. Their scatter is
+// that many times wider, so that together they still count as one model.
+func (p *posterior) group(runs []*Run, parts int, family bool) *group {
+	g := &group{scatter: make([]float64, p.size)}
+	if family {
+		g.scatter[levelColumn] = float64(parts) * p.between
+		for t, column := range p.column {
+			if column > 0 {
+				g.scatter[column] = float64(parts) * p.estimates[t].scatter
 			}
-			inputs = append(inputs, input{column: effect})
-		}
-		p.eachPair(flipped, func(j int) { inputs = append(inputs, input{column: g.columns[j]}) })
-		g.rows = append(g.rows, row{y: y, censored: r.Censored, inputs: inputs})
-	}
-	return g, levels
-}
-
-// direction is 1 if flipping a term leads away from the default, and -1 if it leads back.
-func (p *posterior) direction(term int) float64 {
-	if slices.Contains(p.centreTerms, term) {
-		return -1
-	}
-	return 1
-}
-
-// flipped lists the terms in which a configuration differs from the centre. The
-// list holds until the next call.
-func (p *posterior) flipped(terms []int) []int {
-	p.scratch = flips(p.scratch[:0], terms, p.centreTerms)
-	return p.scratch
-}
-
-// eachPair visits the index, among the effects, of each pair that is wholly flipped.
-func (p *posterior) eachPair(flipped []int, visit func(int)) {
-	for k, pair := range p.pairs {
-		if slices.Contains(flipped, pair[0]) && slices.Contains(flipped, pair[1]) {
-			visit(len(p.terms) + k)
 		}
 	}
+	for _, r := range runs {
+		e := p.evidence[r]
+		in, known := p.point(e.terms)
+		g.rows = append(g.rows, row{append(in, input{levelColumn, 1}), e.standIn.plus(normal{-known.mean, known.variance})})
+	}
+	return g
 }
 
-// logCost is that of a configuration's terms, less that of the centre.
-func (p *posterior) logCost(e effects, terms []int) (sum float64) {
-	flipped := p.flipped(terms)
-	for _, t := range flipped {
-		sum += e[t]
+// learn updates, for the next fit, all that the regression takes as given.
+func (p *posterior) learn() {
+	matter, all := densityTerms*p.vocabulary.density, densityTerms
+	scale := newSpread(1, scaleTerms)
+	for t := range p.estimates {
+		e, column := &p.estimates[t], p.column[t]
+		if e.idle++; column > 0 {
+			in := inputs{{column, 1}}
+			for k, loading := range p.terms[t].trend {
+				in = append(in, input{trendColumn + k, loading})
+			}
+			e.idle, e.effect, e.rest = 0, p.shared.sum(in), p.shared.weight(column)
+			e.scatter = p.scatter(column, e.scatter, e.usualScatter())
+		}
+		data, prior := e.rest.without(e.prior), p.sparse(t)
+		if column > 0 {
+			e.prior = e.prior.towards(prior.standIn(data))
+			e.rest = e.prior.times(data)
+		}
+		if data.variance < 100*prior.large.variance {
+			given := prior.given(data)
+			matter, all = matter+given.chance, all+1
+			scale.add(given.chance, given.large, prior.large.variance, p.terms[t].variance)
+		}
 	}
-	p.eachPair(flipped, func(j int) { sum += e[j] })
-	return sum
+	p.density, p.scale = matter/all, scale.variance()
+	p.between = p.scatter(levelColumn, p.between, usualLevels)
 }
+
+// scatter estimates the variance of a weight between models.
+func (p *posterior) scatter(column int, present, usual float64) float64 {
+	s := newSpread(usual, scatterModels)
+	for _, g := range p.groups {
+		if prior := g.scatter[column]; prior > 0 {
+			s.add(present/prior, g.deviation(p.shared, column), prior, 1)
+		}
+	}
+	return s.variance()
+}
+
+// newest is a model's latest group, or nil if none of its runs has ended.
+func (p *posterior) newest(model int) *group {
+	if groups := p.models[model]; groups != nil {
+		return groups[len(groups)-1]
+	}
+	return nil
+}
+
+// point is the inputs of some terms, and what those out of focus add.
+func (p *posterior) point(terms []int) (in inputs, known normal) {
+	in, others := p.inputs(terms)
+	for _, t := range others {
+		known = known.plus(normal{p.direction(t) * p.estimates[t].rest.mean, p.estimates[t].rest.variance})
+	}
+	return in, known
+}
+
+// logCost is that of some terms, less that of the centre.
+func (p *posterior) logCost(terms []int) float64 {
+	in, known := p.point(terms)
+	return in.dot(p.shared.mean) + known.mean
+}
+
+// expected is a configuration's log cost, less that of the centre.
+func (p *posterior) expected(c space.Config) float64 { return p.logCost(p.of(c)) }

@@ -84,6 +84,9 @@ func (h *History) open(model int, key string) bool {
 	return !h.Banned[key] && (h.Spent == nil || !h.Spent(model, key))
 }
 
+// usable reports whether a configuration is neither forbidden nor disqualified.
+func (h *History) usable(c space.Config) bool { return h.Space.Allowed(c) && !h.Banned[c.Key()] }
+
 // draw picks a configuration uniformly.
 func (h *History) draw(rng *rand.Rand) space.Config {
 	if h.Recorded != nil {

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/miptune/miptune/internal/space"
-	"gonum.org/v1/gonum/mat"
 )
 
 // planted is a space in which three settings help, two of them only if not both are
@@ -167,41 +166,6 @@ func TestFitnessByHand(t *testing.T) {
 	}
 }
 
-// Without sparsity, censoring or outliers the model is ridge regression, whose means message passing must reach.
-func TestRegressionReachesTheExactMeans(t *testing.T) {
-	const rows, columns = 80, 12
-	rng, g := rand.New(rand.NewPCG(1, 2)), &regression{}
-	for range columns {
-		g.add(column{prior: normal{0, 0.5}})
-	}
-	x, y := mat.NewDense(rows, columns, nil), mat.NewVecDense(rows, nil)
-	for i := range rows {
-		r := row{y: 0.3 * (rng.Float64() - 0.5)}
-		for _, j := range rng.Perm(columns)[:3] {
-			x.Set(i, j, 1)
-			r.inputs, r.y = append(r.inputs, input{column: g.columns[j]}), r.y+float64(j%3-1)/2
-		}
-		y.SetVec(i, r.y)
-		g.rows = append(g.rows, r)
-	}
-	g.fit()
-	var gram mat.Dense
-	var moments, want mat.VecDense
-	gram.Mul(x.T(), x)
-	moments.MulVec(x.T(), y)
-	for j := range columns {
-		gram.Set(j, j, gram.At(j, j)+g.noise/0.25)
-	}
-	if err := want.SolveVec(&gram, &moments); err != nil {
-		t.Fatal(err)
-	}
-	for j := range columns {
-		if got := g.columns[j].marginal().mean; math.Abs(got-want.AtVec(j)) > 0.01 {
-			t.Errorf("weight %d is %.4f, want %.4f", j, got, want.AtVec(j))
-		}
-	}
-}
-
 func TestACappedRunIsALowerBound(t *testing.T) {
 	h, _ := planted(t, 0)
 	rng := rand.New(rand.NewPCG(3, 3))
@@ -211,9 +175,7 @@ func TestACappedRunIsALowerBound(t *testing.T) {
 		h.Finish(h.Start(Trial{Config: space.Config{"bad": "off"}}, false), min(cost, 1.6), cost > 1.6)
 	}
 	h.Models = h.Models[:1]
-	v := newVocabulary(h.Space, nil)
-	p := fit(h, v, nil, nil)
-	if got := math.Exp(p.logCost(p.mean, v.of(space.Config{"bad": "off"}))); math.Abs(got-2) > 0.15 {
+	if got := math.Exp(around(h, nil).expected(space.Config{"bad": "off"})); math.Abs(got-2) > 0.15 {
 		t.Errorf("a slowdown of 2, mostly capped at 1.6, is estimated at %.2f", got)
 	}
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/miptune/miptune/internal/space"
@@ -12,8 +13,8 @@ import (
 // away from its default, so that nearby values share what is learnt.
 type term struct {
 	Change
-	matters float64 // the chance, before any run, that it has an effect
-	prior   normal  // of that effect
+	trend    [trends]float64 // its part in each
+	variance float64         // of the rest of its effect, if that matters
 }
 
 // vocabulary numbers the terms of a space.
@@ -30,8 +31,10 @@ type level struct {
 	terms []int // that hold at this value
 }
 
+const usualEffect = 0.35 // in log cost, of a switch that matters
+
 func newVocabulary(s *space.Space, prior Prior) *vocabulary {
-	v := &vocabulary{space: s, index: map[string]int{}}
+	v, known := &vocabulary{space: s, index: map[string]int{}}, byChange(prior)
 	for i, p := range s.Parameters {
 		v.index[p.Name] = i
 		values := p.Levels()
@@ -41,9 +44,14 @@ func newVocabulary(s *space.Space, prior Prior) *vocabulary {
 			if k == home {
 				continue
 			}
-			t := term{Change: Change{p.Name, p.Default, value}}
+			// The more values a parameter has, the less each one does.
+			t := term{Change: Change{p.Name, p.Default, value}, variance: usualEffect * usualEffect * math.Pow(float64(len(values)-1), -0.4)}
 			if p.Kind != space.Categorical {
 				t.From = values[k+cmp.Compare(home, k)]
+			}
+			t.trend[anyChange], t.trend[doingLess] = 1, less(p, t.Change)
+			if e, ok := known[t.Change]; ok {
+				t.trend[priorHolds], t.variance = e.Mean, e.SD*e.SD
 			}
 			ids[k], v.terms = len(v.terms), append(v.terms, t)
 		}
@@ -63,13 +71,11 @@ func newVocabulary(s *space.Space, prior Prior) *vocabulary {
 		v.levels = append(v.levels, levels)
 	}
 	// Whoever names only a few changes has picked ones that matter.
-	v.density = min(0.9, 0.55+3/float64(len(v.terms)))
-	known := byChange(prior)
-	for i := range v.terms {
-		t := &v.terms[i]
-		t.matters, t.prior = v.density, termPrior
-		if e, ok := known[t.Change]; ok {
-			t.matters, t.prior = e.Matters, normal{e.Mean, e.SD}
+	v.density = min(0.9, 0.7+3/float64(len(v.terms)))
+	// In a long list, a change has less to do with the others.
+	for t := range v.terms {
+		for k := range priorHolds {
+			v.terms[t].trend[k] *= min(1, math.Sqrt(50/float64(len(v.terms))))
 		}
 	}
 	return v
@@ -99,8 +105,8 @@ func (v *vocabulary) nearest(parameter int, value string) level {
 	})
 }
 
-// flips appends the terms that are in one of two ordered lists but not in both.
-func flips(into, a, b []int) []int {
+// flips lists the terms that are in one of two ordered lists but not in both.
+func flips(a, b []int) (into []int) {
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0] == b[0]:

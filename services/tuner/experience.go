@@ -33,17 +33,17 @@ func (t *Tuner) prior(w World) (prior search.Prior, from []string) {
 	if t.Spec.Conditions.Objective == run.Time && slices.ContainsFunc(t.Models, func(m events.ModelRegistered) bool { return m.Sizes.Integers > 0 }) {
 		prior = search.Shipped(t.Spec.Solver)
 	}
-	var lessons []search.Lesson
+	var lessons []*search.History
 	for e := range w.Earlier {
 		if len(e.Samples) >= fewestRuns && t.resembles(e) && !t.tainted(e) {
-			lessons, from = append(lessons, e.Lesson()), append(from, e.Spec.Name)
+			lessons, from = append(lessons, e.History()), append(from, e.Spec.Name)
 		}
 		if len(lessons) == continued {
 			break
 		}
 	}
-	if len(lessons) > 0 {
-		prior = prior.Continue(t.Spec.Space, lessons)
+	for _, h := range slices.Backward(lessons) {
+		prior = prior.Continue(h)
 	}
 	return prior, from
 }
@@ -106,8 +106,8 @@ func (t *Tuner) resembles(e Earlier) bool {
 	return distance < alike
 }
 
-// Lesson is what the study's runs say.
-func (e Earlier) Lesson() search.Lesson {
+// History is the study's runs, as a search sees them.
+func (e Earlier) History() *search.History {
 	h, numbers := &search.History{Space: e.Spec.Space}, map[string]int{}
 	for _, s := range e.Samples {
 		if _, known := numbers[s.Model]; !known {
@@ -115,5 +115,5 @@ func (e Earlier) Lesson() search.Lesson {
 		}
 		h.Finish(h.Start(search.Trial{Model: numbers[s.Model], Config: s.Config}, false), s.Cost, s.Censored)
 	}
-	return search.Learn(h)
+	return h
 }

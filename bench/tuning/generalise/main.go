@@ -28,16 +28,16 @@ func generalise(name string, exports []string) error {
 	if err != nil {
 		return err
 	}
-	var lessons []search.Lesson
+	var studies []*search.History
 	for _, path := range exports {
 		samples, err := read(path)
 		if err != nil {
 			return err
 		}
-		lessons = append(lessons, tuner.Earlier{Spec: events.TuningRequested{Space: s}, Samples: samples}.Lesson())
+		studies = append(studies, tuner.Earlier{Spec: events.TuningRequested{Space: s}, Samples: samples}.History())
 	}
 	var lines []string
-	for _, effect := range search.Generalise(s, lessons) {
+	for _, effect := range search.Generalise(studies) {
 		line, err := json.Marshal(effect)
 		if err != nil {
 			return err

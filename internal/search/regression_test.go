@@ -1,0 +1,86 @@
+package search
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// The reference is the textbook posterior of one long vector: the shared weights, then each group's deviations.
+func TestRegressionMatchesTheFlatModel(t *testing.T) {
+	const size, groups, rows = 5, 3, 7
+	rng, r := rand.New(rand.NewPCG(1, 2)), regression{}
+	precision, shift := mat.NewDense(size*(1+groups), size*(1+groups), nil), mat.NewVecDense(size*(1+groups), nil)
+	for j := range size {
+		r.prior = append(r.prior, normal{rng.NormFloat64(), 0.1 + rng.Float64()})
+		precision.Set(j, j, 1/r.prior[j].variance)
+		shift.SetVec(j, r.prior[j].mean/r.prior[j].variance)
+	}
+	for k := 1; k <= groups; k++ {
+		g := &group{}
+		for j := range size {
+			g.scatter = append(g.scatter, 0.01+rng.Float64())
+			precision.Set(k*size+j, k*size+j, 1/g.scatter[j])
+		}
+		for range rows {
+			row, x := row{y: normal{rng.NormFloat64(), 0.1 + rng.Float64()}}, mat.NewVecDense(shift.Len(), nil)
+			for _, j := range rng.Perm(size)[:3] {
+				in := input{j, rng.NormFloat64()}
+				row.inputs = append(row.inputs, in)
+				x.SetVec(j, in.x)
+				x.SetVec(k*size+j, in.x)
+			}
+			g.rows = append(g.rows, row)
+			precision.RankOne(precision, 1/row.y.variance, x, x)
+			shift.AddScaledVec(shift, row.y.mean/row.y.variance, x)
+		}
+		r.groups = append(r.groups, g)
+	}
+	r.solve()
+
+	var c mat.Dense
+	var mean mat.VecDense
+	if err := c.Inverse(precision); err != nil {
+		t.Fatal(err)
+	}
+	mean.MulVec(&c, shift)
+	for k, g := range r.groups {
+		for i := range size {
+			for j := range size {
+				a, b := (k+1)*size+i, (k+1)*size+j
+				for name, pair := range map[string][2]float64{
+					"shared mean":       {r.shared.mean[i], mean.AtVec(i)},
+					"own mean":          {g.own.mean[i], mean.AtVec(i) + mean.AtVec(a)},
+					"shared covariance": {r.shared.covariance.At(i, j), c.At(i, j)},
+					"cross covariance":  {g.cross.At(i, j), c.At(i, j) + c.At(a, j)},
+					"own covariance":    {g.own.covariance.At(i, j), c.At(i, j) + c.At(a, j) + c.At(i, b) + c.At(a, b)},
+					"deviation":         {g.deviation(r.shared, i).variance, c.At(a, a)},
+				} {
+					if !(math.Abs(pair[0]-pair[1]) < 1e-9) {
+						t.Fatalf("group %d, %s at %d, %d: got %v, want %v", k, name, i, j, pair[0], pair[1])
+					}
+				}
+			}
+		}
+	}
+}
+
+// The reference is numerical integration.
+func TestACappedRunsStandInGivesTheTrueMoments(t *testing.T) {
+	const noise, bound = 0.09, 0.2
+	for _, cavity := range []normal{{0, 1}, {0.5, 0.04}, {0.1, 0.01}} {
+		var mass, sum, squares float64
+		for x := -8.0; x < 8; x += 0.001 {
+			w := math.Exp(cavity.logDensity(x)) * distuv.Normal{Mu: x, Sigma: math.Sqrt(noise)}.Survival(bound)
+			mass, sum, squares = mass+w, sum+w*x, squares+w*x*x
+		}
+		want := normal{sum / mass, squares/mass - sum*sum/mass/mass}
+		got := cavity.times(measured(bound, true, cavity, noise, &spread{}))
+		if !(math.Abs(got.mean-want.mean)+math.Abs(got.variance-want.variance) < 1e-4) {
+			t.Errorf("from %v: got %v, want %v", cavity, got, want)
+		}
+	}
+}

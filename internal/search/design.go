@@ -97,7 +97,7 @@ type design struct {
 	gain  *mat.Dense
 }
 
-func newDesign(p *posterior, g *group, rivals []rival, rng *rand.Rand) design {
+func newDesign(p *posterior, model *member, rivals []rival, rng *rand.Rand) design {
 	stakes := mat.NewDense(p.size, p.size, nil)
 	for _, r := range rivals[:min(len(rivals), mostRivals)] {
 		stake := math.Exp(r.cost.logDensity(0)) * math.Pow(rng.ExpFloat64(), jitter)
@@ -108,8 +108,8 @@ func newDesign(p *posterior, g *group, rivals []rival, rng *rand.Rand) design {
 			}
 		}
 	}
-	d := design{p, g.own, &mat.Dense{}}
-	d.gain.Product(g.cross, stakes, g.cross.T())
+	d := design{p, model.gaussian, &mat.Dense{}}
+	d.gain.Product(model.cross, stakes, model.cross.T())
 	return d
 }
 

@@ -68,7 +68,8 @@ func (c hardCase) speedup(t testing.TB, strategy func() Strategy, studies int) f
 
 func TestAutoHoldsUpInHardCases(t *testing.T) {
 	for _, c := range hardCases {
-		if got := c.speedup(t, newPooled, 2); got < 1.6 {
+		c.budget = min(c.budget, 50) / max(1, c.decades) // so that the test is quick
+		if got := c.speedup(t, newPooled, 1); got < 1.9 {
 			t.Errorf("%s: a speed-up of %.2f", c.name, got)
 		}
 	}

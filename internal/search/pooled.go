@@ -121,10 +121,11 @@ func (s *pooled) Propose(h *History, rng *rand.Rand) (Trial, bool) {
 			t.Cap = s.cap(h, normal{p.shared.mean[levelColumn], p.noise / 2})
 			return t, true
 		}
-		if g == nil { // a model of which nothing is known yet
-			g = &group{own: p.shared, cross: p.shared.covariance}
+		own := &member{p.shared, p.shared.covariance}
+		if g != nil {
+			own = p.own(g)
 		}
-		d, choose, found := newDesign(p, g, s.rivals, rng), design.build, false
+		d, choose, found := newDesign(p, own, s.rivals, rng), design.build, false
 		if s.listed != nil {
 			choose = design.pick
 		}
@@ -152,7 +153,7 @@ func (s *pooled) rank(h *History) []int {
 		case g == nil:
 			price[m.Number] = math.Inf(1)
 		case h.Capping:
-			price[m.Number] = math.Log(runs+1) + (thrift+earlyThrift*h.youth())*g.own.mean[levelColumn]
+			price[m.Number] = math.Log(runs+1) + (thrift+earlyThrift*h.youth())*g.deviations[levelColumn].mean
 		default:
 			price[m.Number] = runs
 		}

@@ -116,8 +116,8 @@ func (p *posterior) refit(h *History, centre space.Config) *posterior {
 	for k, part := range placed {
 		for i, r := range part {
 			e, row := next.evidence[r], next.groups[k].rows[i]
-			// The row's noise holds what is out of focus, which belongs to the cavity.
-			e.cavity = next.groups[k].own.sum(row.inputs).without(row.y).plus(normal{e.standIn.mean - row.y.mean, row.y.variance - e.standIn.variance})
+			// The row left out the terms that are out of focus.
+			e.cavity = row.cavity.plus(normal{e.standIn.mean - row.y.mean, row.y.variance - e.standIn.variance})
 			next.evidence[r] = e
 		}
 	}
@@ -137,7 +137,7 @@ func (p *posterior) weigh(r *Run, noise *spread) (evidence, bool) {
 	case seen:
 	case g != nil:
 		in, known := p.point(old.terms)
-		cavity = g.own.sum(append(in, input{levelColumn, 1})).plus(known)
+		cavity = p.own(g).sum(append(in, input{levelColumn, 1})).plus(known)
 	case r.Done:
 		cavity = normal{math.Log(r.Cost), usualLevels / 2}
 	default:
@@ -180,7 +180,7 @@ func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 	for _, r := range runs {
 		e := p.evidence[r]
 		in, known := p.point(e.terms)
-		g.rows = append(g.rows, row{append(in, input{levelColumn, 1}), e.standIn.plus(normal{-known.mean, known.variance})})
+		g.rows = append(g.rows, row{inputs: append(in, input{levelColumn, 1}), y: e.standIn.plus(normal{-known.mean, known.variance})})
 	}
 	return g
 }
@@ -219,7 +219,7 @@ func (p *posterior) scatter(column int, present, usual float64) float64 {
 	s := newSpread(usual, scatterModels)
 	for _, g := range p.groups {
 		if prior := g.scatter[column]; prior > 0 {
-			s.add(present/prior, g.deviation(p.shared, column), prior, 1)
+			s.add(present/prior, g.deviations[column], prior, 1)
 		}
 	}
 	return s.variance()

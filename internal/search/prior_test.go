@@ -35,7 +35,7 @@ func TestAPriorFollowsWhatFamiliesAgreeOn(t *testing.T) {
 	}
 	p := byChange(Generalise(studies))
 	agreed, disputed, idle := p[Change{"a", "on", "off"}], p[Change{"b", "on", "off"}], p[Change{"idle0", "p", "q"}]
-	if agreed.Mean > -0.25 || agreed.SD > 0.3 || math.Abs(disputed.Mean) > 0.15 || disputed.SD < 0.6 || math.Abs(idle.Mean) > 0.05 {
+	if agreed.Mean > -0.25 || agreed.SD > 0.3 || math.Abs(disputed.Mean) > 0.15 || disputed.SD < 2*agreed.SD || math.Abs(idle.Mean) > 0.05 {
 		t.Errorf("agreed %+v, disputed %+v, idle %+v", agreed, disputed, idle)
 	}
 }

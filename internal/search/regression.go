@@ -17,14 +17,24 @@ type regression struct {
 type group struct {
 	rows    []row
 	scatter []float64 // the variance of each own weight around the shared one
-	own     gaussian
-	cross   *mat.Dense // the covariance of own weights, by row, with the shared ones
+
+	// For inputs X, scatter S and noise N, these are XS, (XSXᵀ + N)⁻¹, and that times X.
+	scattered, inverse, whitened *mat.Dense
+	deviations                   []normal // of the own weights from the shared ones
+	member                       *member
+}
+
+// member is a belief in a group's own weights.
+type member struct {
+	gaussian
+	cross *mat.Dense // their covariance, by row, with the shared ones
 }
 
 // row says that the inputs' weights add up to about y.
 type row struct {
 	inputs inputs
 	y      normal
+	cavity normal // what the other rows say of that sum
 }
 
 // inputs is a sparse vector. A column may occur twice.
@@ -71,13 +81,12 @@ func (r *regression) solve() {
 		precision.Set(j, j, 1/prior.variance)
 		shift[j] = prior.mean / prior.variance
 	}
-	scattered, whitened := make([]*mat.Dense, len(r.groups)), make([]*mat.Dense, len(r.groups))
-	for k, g := range r.groups {
-		scattered[k], whitened[k] = g.whiten(size)
+	for _, g := range r.groups {
+		g.whiten(size)
 		for i, row := range g.rows {
-			floats.AddScaled(shift, row.y.mean, whitened[k].RawRowView(i))
+			floats.AddScaled(shift, row.y.mean, g.whitened.RawRowView(i))
 			for _, in := range row.inputs {
-				floats.AddScaled(precision.RawRowView(in.column), in.x, whitened[k].RawRowView(i))
+				floats.AddScaled(precision.RawRowView(in.column), in.x, g.whitened.RawRowView(i))
 			}
 		}
 	}
@@ -85,67 +94,79 @@ func (r *regression) solve() {
 	for j := range size {
 		r.shared.mean[j] = floats.Dot(r.shared.covariance.RawRowView(j), shift)
 	}
-	for k, g := range r.groups {
-		g.follow(r.shared, scattered[k], whitened[k])
+	for _, g := range r.groups {
+		g.follow(r.shared)
 	}
 }
 
-// whiten returns XS and (XSXᵀ + N)⁻¹X, for inputs X, scatter S and noise N.
-func (g *group) whiten(size int) (scattered, whitened *mat.Dense) {
+func (g *group) whiten(size int) {
 	n := len(g.rows)
-	scattered, whitened = mat.NewDense(n, size, nil), mat.NewDense(n, size, nil)
+	g.scattered, g.whitened = mat.NewDense(n, size, nil), mat.NewDense(n, size, nil)
 	noise := mat.NewDense(n, n, nil)
 	for i, row := range g.rows {
 		for _, in := range row.inputs {
-			scattered.RawRowView(i)[in.column] += in.x * g.scatter[in.column]
+			g.scattered.RawRowView(i)[in.column] += in.x * g.scatter[in.column]
 		}
 		for k := i; k < n; k++ {
-			noise.Set(i, k, g.rows[k].inputs.dot(scattered.RawRowView(i)))
+			noise.Set(i, k, g.rows[k].inputs.dot(g.scattered.RawRowView(i)))
 		}
 		noise.RawRowView(i)[i] += row.y.variance
 	}
-	inverse := invert(noise)
+	g.inverse = invert(noise)
 	for i := range n {
-		sum := whitened.RawRowView(i)
-		for k, weight := range inverse.RawRowView(i) {
+		sum := g.whitened.RawRowView(i)
+		for k, weight := range g.inverse.RawRowView(i) {
 			for _, in := range g.rows[k].inputs {
 				sum[in.column] += weight * in.x
 			}
 		}
 	}
-	return scattered, whitened
 }
 
-// follow finds the group's own weights, given the shared ones.
-func (g *group) follow(shared gaussian, scattered, whitened *mat.Dense) {
-	// net takes from a covariance with the own weights what the group's rows explain.
-	net := func(m mat.Matrix) *mat.Dense {
-		var seen, rest mat.Dense
-		seen.Mul(m, whitened.T())
-		rest.Mul(&seen, scattered)
-		rest.Sub(m, &rest)
-		return &rest
-	}
-	g.cross = mat.DenseCopyOf(net(shared.covariance).T())
-	both := mat.DenseCopyOf(g.cross)
-	g.own.mean = make([]float64, len(shared.mean))
-	for j, mean := range shared.mean {
-		both.RawRowView(j)[j] += g.scatter[j]
-		g.own.mean[j] = mean
-	}
-	g.own.covariance = net(both)
+// follow finds the group's deviations and its rows' cavities (Rasmussen and Williams 2006, equation 5.12).
+func (g *group) follow(shared gaussian) {
+	var precision, pull mat.Dense // the first is of the rows, given those of the other groups
+	precision.Product(g.whitened, shared.covariance, g.whitened.T())
+	precision.Sub(g.inverse, &precision)
+	pull.Mul(&precision, g.scattered)
+
+	residuals := make([]float64, len(g.rows))
 	for i, row := range g.rows {
-		residual := row.y.mean - row.inputs.dot(shared.mean)
-		for j, x := range whitened.RawRowView(i) {
-			g.own.mean[j] += g.scatter[j] * x * residual
+		residuals[i] = row.y.mean - row.inputs.dot(shared.mean)
+	}
+	g.deviations = make([]normal, len(g.scatter))
+	for j, variance := range g.scatter {
+		g.deviations[j].variance = variance
+	}
+	for i, row := range g.rows {
+		slope, variance := floats.Dot(g.inverse.RawRowView(i), residuals), 1/precision.At(i, i)
+		g.rows[i].cavity = normal{row.y.mean - slope*variance, max(0, variance-row.y.variance)}
+		for j, x := range g.scattered.RawRowView(i) {
+			g.deviations[j] = g.deviations[j].plus(normal{x * slope, -x * pull.At(i, j)})
 		}
 	}
 }
 
-// deviation is the posterior of an own weight less the shared one.
-func (g *group) deviation(shared gaussian, column int) normal {
-	own, all := g.own.weight(column), shared.weight(column)
-	return normal{own.mean - all.mean, own.variance + all.variance - 2*g.cross.At(column, column)}
+// own is the posterior of a group's weights. It is large, so it is found only when asked for.
+func (r *regression) own(g *group) *member {
+	if g.member != nil {
+		return g.member
+	}
+	// net takes from a covariance with the own weights what the group's rows explain.
+	net := func(m mat.Matrix) *mat.Dense {
+		var rest mat.Dense
+		rest.Product(m, g.whitened.T(), g.scattered)
+		rest.Sub(m, &rest)
+		return &rest
+	}
+	g.member = &member{cross: mat.DenseCopyOf(net(r.shared.covariance).T())}
+	both := mat.DenseCopyOf(g.member.cross)
+	for j, mean := range r.shared.mean {
+		both.RawRowView(j)[j] += g.scatter[j]
+		g.member.mean = append(g.member.mean, mean+g.deviations[j].mean)
+	}
+	g.member.covariance = net(both)
+	return g.member
 }
 
 // invert reads the upper triangle of a matrix that a prior or noise has made positive definite.

@@ -48,16 +48,22 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 	}
 	mean.MulVec(&c, shift)
 	for k, g := range r.groups {
+		for _, row := range g.rows {
+			got, want := row.cavity.times(row.y), r.own(g).sum(row.inputs)
+			if !(math.Abs(got.mean-want.mean)+math.Abs(got.variance-want.variance) < 1e-9) {
+				t.Fatalf("a row and its cavity give %v, want %v", got, want)
+			}
+		}
 		for i := range size {
 			for j := range size {
 				a, b := (k+1)*size+i, (k+1)*size+j
 				for name, pair := range map[string][2]float64{
 					"shared mean":       {r.shared.mean[i], mean.AtVec(i)},
-					"own mean":          {g.own.mean[i], mean.AtVec(i) + mean.AtVec(a)},
+					"own mean":          {r.own(g).mean[i], mean.AtVec(i) + mean.AtVec(a)},
 					"shared covariance": {r.shared.covariance.At(i, j), c.At(i, j)},
-					"cross covariance":  {g.cross.At(i, j), c.At(i, j) + c.At(a, j)},
-					"own covariance":    {g.own.covariance.At(i, j), c.At(i, j) + c.At(a, j) + c.At(i, b) + c.At(a, b)},
-					"deviation":         {g.deviation(r.shared, i).variance, c.At(a, a)},
+					"cross covariance":  {r.own(g).cross.At(i, j), c.At(i, j) + c.At(a, j)},
+					"own covariance":    {r.own(g).covariance.At(i, j), c.At(i, j) + c.At(a, j) + c.At(i, b) + c.At(a, b)},
+					"deviation":         {g.deviations[i].variance, c.At(a, a)},
 				} {
 					if !(math.Abs(pair[0]-pair[1]) < 1e-9) {
 						t.Fatalf("group %d, %s at %d, %d: got %v, want %v", k, name, i, j, pair[0], pair[1])

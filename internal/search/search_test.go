@@ -211,3 +211,27 @@ func TestAnEffectThatSparesTheBusiestModelsIsStillFound(t *testing.T) {
 		t.Errorf("the effect is estimated at %.2f, want %.2f", got, want)
 	}
 }
+
+func TestAutoCopesWithAbsurdCosts(t *testing.T) {
+	for name, cost := range map[string]func(*rand.Rand) float64{
+		"all equal":    func(*rand.Rand) float64 { return 1 },
+		"all capped":   func(*rand.Rand) float64 { return math.Inf(1) },
+		"of any size":  func(rng *rand.Rand) float64 { return math.Pow(10, 24*rng.Float64()-12) },
+		"of two sizes": func(rng *rand.Rand) float64 { return []float64{1e-9, 1e9}[rng.IntN(2)] },
+	} {
+		h, _ := planted(t, 8)
+		rng, s := rand.New(rand.NewPCG(5, 5)), newPooled()
+		for range 150 {
+			trial, ok := s.Propose(h, rng)
+			if !ok || !(trial.Cap > 0 && trial.Cap <= h.Cutoff) {
+				t.Fatalf("%s: proposed %+v", name, trial)
+			}
+			c := cost(rng)
+			h.Finish(h.Start(trial, false), min(c, trial.Cap), c > trial.Cap)
+		}
+		leader := s.Leader(h)
+		if best := Simplify(h, leader.Config); !(leader.Speedup > 0 && leader.Speedup < math.Inf(1)) || name == "all equal" && len(best) > 0 {
+			t.Errorf("%s: the choice is %v, with a speed-up of %v", name, best, leader.Speedup)
+		}
+	}
+}

@@ -115,7 +115,7 @@ func (s *pooled) Propose(h *History, rng *rand.Rand) (Trial, bool) {
 	p := s.posterior
 	for _, model := range s.rank(h) {
 		t := Trial{Model: model, Seed: h.onModel[model] + 1, Config: s.leader, Why: "the leader on a new model"}
-		open := func(c space.Config) bool { return h.Space.Allowed(c) && h.open(model, c.Key()) }
+		open := func(c space.Config) bool { return h.usable(c) && (h.Spent == nil || !h.Spent(model, c.Key())) }
 		g := p.newest(model)
 		if g == nil && h.onModel[model] == 0 && open(s.leader) {
 			t.Cap = s.cap(h, normal{p.shared.mean[levelColumn], p.noise / 2})

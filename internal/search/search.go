@@ -85,7 +85,9 @@ func (h *History) open(model int, key string) bool {
 }
 
 // usable reports whether a configuration is neither forbidden nor disqualified.
-func (h *History) usable(c space.Config) bool { return h.Space.Allowed(c) && !h.Banned[c.Key()] }
+func (h *History) usable(c space.Config) bool {
+	return h.Space.Allowed(c) && (len(h.Banned) == 0 || !h.Banned[c.Key()])
+}
 
 // draw picks a configuration uniformly.
 func (h *History) draw(rng *rand.Rand) space.Config {

@@ -15,6 +15,7 @@ import (
 // A rival is a configuration that might replace the centre.
 type rival struct {
 	config space.Config
+	key    string       // of config, if it is from a list
 	moved  string       // the parameter that leads to it, unless it is from a list
 	move   space.Config // that one's new value, and those of any that it makes active
 	inputs inputs
@@ -36,27 +37,28 @@ const (
 )
 
 // neighbours are the configurations one change from the centre, the most promising first.
-func (p *posterior) neighbours() (rivals []rival) {
+func (p *posterior) neighbours(usable func(space.Config) bool) (rivals []rival) {
 	add := func(name string, move space.Config) {
 		c := rival{move: move}.from(p.space, p.centre)
-		r := p.rival(c, p.of(c))
-		r.moved, r.move = name, move
-		rivals = append(rivals, r)
+		if r := p.rival(c, p.of(c)); usable(c) {
+			r.moved, r.move = name, move
+			rivals = append(rivals, r)
+		}
 	}
 	active := p.space.Complete(p.centre)
-	for _, i := range p.focus {
-		name := p.space.Parameters[i].Name
+	for i, parameter := range p.space.Parameters {
+		name := parameter.Name
 		for _, l := range p.levels[i] {
-			if present, ok := active[name]; !ok || present == l.value {
+			if present, ok := active[name]; !ok || present == l.value || !p.inFocus(l) {
 				continue
 			}
 			add(name, space.Config{name: l.value})
 			// A parent may be worth moving only for what its children can then do.
 			if len(active) < len(p.space.Parameters) {
 				move := space.Config{name: l.value}
-				for child := range p.space.Complete(rivals[len(rivals)-1].config) {
-					if _, was := active[child]; !was {
-						move[child] = p.favourite(child)
+				for child := range p.space.Complete(p.space.With(p.centre, name, l.value)) {
+					if _, was := active[child]; !was && p.favourite(child).terms != nil {
+						move[child] = p.favourite(child).value
 					}
 				}
 				if len(move) > 1 {
@@ -70,13 +72,13 @@ func (p *posterior) neighbours() (rivals []rival) {
 }
 
 // favourite is a parameter's best value, interactions apart.
-func (p *posterior) favourite(name string) string {
+func (p *posterior) favourite(name string) level {
 	return lowest(p.levels[p.index[name]], func(l level) (effect float64) {
 		for _, t := range l.terms {
 			effect += p.estimates[t].effect.mean
 		}
 		return effect
-	}).value
+	})
 }
 
 func (p *posterior) rival(c space.Config, terms []int) rival {
@@ -84,7 +86,7 @@ func (p *posterior) rival(c space.Config, terms []int) rival {
 	return rival{config: c, inputs: in, cost: p.shared.sum(in).plus(known)}
 }
 
-// design values trials on one model by what they would tell, per second.
+// design values trials on one model by what they would tell, for their cost.
 //
 // Choosing between the centre and a rival has an expected loss, which falls by
 // φ(z)/2σ for each unit of variance that their difference loses. A trial's outcome
@@ -100,6 +102,9 @@ type design struct {
 func newDesign(p *posterior, model *member, rivals []rival, rng *rand.Rand) design {
 	stakes := mat.NewDense(p.size, p.size, nil)
 	for _, r := range rivals[:min(len(rivals), mostRivals)] {
+		if len(r.inputs) == 0 {
+			continue
+		}
 		stake := math.Exp(r.cost.logDensity(0)) * math.Pow(rng.ExpFloat64(), jitter)
 		for _, a := range r.inputs {
 			row := stakes.RawRowView(a.column)
@@ -114,7 +119,7 @@ func newDesign(p *posterior, model *member, rivals []rival, rng *rand.Rand) desi
 }
 
 // worth counts the noise twice, since a capped run tells less, and the cost twice,
-// since the model is truest among quick trials.
+// since the model is truest among good trials.
 func (d design) worth(gain float64, cost normal) float64 {
 	return math.Log(max(gain, 1e-300)/(cost.variance+2*d.noise)) - 2*cost.mean
 }
@@ -131,25 +136,16 @@ func (d design) worthOf(c space.Config) float64 {
 	return d.worth(in.square(d.gain), cost)
 }
 
-// pick returns the best of some listed configurations.
-func (d design) pick(rivals []rival, open func(space.Config) bool) (space.Config, bool) {
-	var options []space.Config
-	for _, r := range rivals {
-		if len(options) < mostRivals && open(r.config) {
-			options = append(options, r.config)
-		}
-	}
-	if options == nil {
-		return nil, false
-	}
-	return lowest(options, func(c space.Config) float64 { return -d.worthOf(c) }), true
+// pick returns the best of some configurations.
+func (d design) pick(options []space.Config) space.Config {
+	return lowest(options, func(c space.Config) float64 { return -d.worthOf(c) })
 }
 
 // build adds changes to the centre while they make a better trial. It screens
 // them as if they did not interact, which needs only two products for each step.
-func (d design) build(neighbours []rival, open func(space.Config) bool) (space.Config, bool) {
+func (d design) build(neighbours []rival, usable func(space.Config) bool) (space.Config, bool) {
 	best, most := d.centre, math.Inf(-1)
-	if open(best) {
+	if usable(best) {
 		most = d.worthOf(best)
 	}
 	left := slices.Clone(neighbours)
@@ -173,7 +169,7 @@ func (d design) build(neighbours []rival, open func(space.Config) bool) (space.C
 		}
 		left = slices.DeleteFunc(left, func(r rival) bool { return r.moved == next.moved })
 		c := next.from(d.space, best)
-		if worth := d.worthOf(c); worth > most && open(c) {
+		if worth := d.worthOf(c); worth > most && usable(c) {
 			best, most = c, worth
 		}
 	}

@@ -15,7 +15,6 @@ type layout struct {
 	*vocabulary
 	centre      space.Config
 	centreTerms []int
-	focus       []int    // parameters
 	column      []int    // of each term, or 0 if it is out of focus
 	pairs       [][2]int // terms whose flips may interact
 	size        int
@@ -25,7 +24,7 @@ const (
 	levelColumn = 0
 	trendColumn = 1
 	// breadth bounds the terms in focus, since a fit's cost is cubic in them. In a
-	// larger space the parameters take turns, and the rest keep their last estimates.
+	// larger space they take turns, and the rest keep their last estimates.
 	breadth     = 128
 	interacting = 6 // terms that may interact
 )
@@ -34,31 +33,20 @@ func newLayout(v *vocabulary, centre space.Config, estimates []estimate) layout 
 	l := layout{vocabulary: v, centre: centre, centreTerms: v.of(centre), column: make([]int, len(v.terms)), size: trendColumn + trends}
 	flip := func(t int) float64 { return l.direction(t) * estimates[t].effect.mean }
 
-	claims := make([]float64, len(v.levels))
-	for t, e := range estimates {
-		parameter := v.index[v.terms[t].Name]
-		claims[parameter] = max(claims[parameter], float64(1+e.idle)*max(0.05, 2*e.effect.sd()-flip(t)))
+	// A term's claim is what it might gain, and grows while it waits.
+	claim := func(t int) float64 {
+		return float64(1+estimates[t].idle) * max(0.05, 2*estimates[t].effect.sd()-flip(t))
 	}
-	order := make([]int, len(claims))
-	for i := range order {
-		order[i] = i
+	order := make([]int, len(v.terms))
+	for t := range order {
+		order[t] = t
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(claims[b], claims[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(claim(b), claim(a)) })
 	var large []int
-	for _, parameter := range order {
-		if l.size > breadth {
-			break
-		}
-		l.focus = append(l.focus, parameter)
-		for _, level := range v.levels[parameter] {
-			for _, t := range level.terms {
-				if l.column[t] == 0 {
-					l.column[t], l.size = l.size, l.size+1
-					if math.Abs(flip(t)) > 0.08 {
-						large = append(large, t)
-					}
-				}
-			}
+	for _, t := range order[:min(len(order), breadth)] {
+		l.column[t], l.size = l.size, l.size+1
+		if math.Abs(flip(t)) > 0.08 {
+			large = append(large, t)
 		}
 	}
 
@@ -112,3 +100,6 @@ func (l *layout) inputs(terms []int) (in inputs, others []int) {
 	}
 	return in, others
 }
+
+// inFocus reports whether the last step to a value is in focus. The default always is.
+func (l *layout) inFocus(value level) bool { return value.terms == nil || l.column[value.last] > 0 }

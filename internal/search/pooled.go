@@ -21,6 +21,7 @@ type pooled struct {
 
 type listed struct {
 	config space.Config
+	key    string
 	terms  []int
 }
 
@@ -52,7 +53,7 @@ func (s *pooled) refresh(h *History) {
 	}
 	for range fits {
 		s.posterior, s.fitted = s.posterior.refit(h, s.leader), now
-		s.rivals = s.contenders()
+		s.rivals = s.contenders(h)
 		s.leader = s.best(h)
 	}
 }
@@ -63,18 +64,21 @@ func (s *pooled) start(h *History) {
 		configs = slices.Collect(h.Space.All())
 	}
 	for _, c := range configs {
-		s.listed = append(s.listed, listed{c, v.of(c)})
+		s.listed = append(s.listed, listed{c, c.Key(), v.of(c)})
 	}
 	s.posterior = unfitted(v)
 }
 
 // contenders are the centre's rivals, the most promising first.
-func (s *pooled) contenders() (rivals []rival) {
+func (s *pooled) contenders(h *History) (rivals []rival) {
 	if s.listed == nil {
-		return s.posterior.neighbours()
+		return s.posterior.neighbours(h.usable)
 	}
 	for _, l := range s.listed {
-		rivals = append(rivals, s.posterior.rival(l.config, l.terms))
+		if r := s.posterior.rival(l.config, l.terms); !h.Banned[l.key] {
+			r.key = l.key
+			rivals = append(rivals, r)
+		}
 	}
 	hope := func(r rival) float64 { return r.cost.mean - 2*r.cost.sd() }
 	slices.SortStableFunc(rivals, func(a, b rival) int { return cmp.Compare(hope(a), hope(b)) })
@@ -95,7 +99,7 @@ func (s *pooled) best(h *History) space.Config {
 		consider(p.centre, 0)
 	}
 	for _, r := range s.rivals {
-		if s.listed != nil {
+		if s.listed != nil || math.IsInf(least, 1) { // a banned centre gives way to its best neighbour
 			consider(r.config, r.cost.mean)
 		} else if r.cost.mean < changeCost {
 			c := r.from(h.Space, best)
@@ -112,30 +116,45 @@ func (s *pooled) Leader(h *History) Leader {
 
 func (s *pooled) Propose(h *History, rng *rand.Rand) (Trial, bool) {
 	s.refresh(h)
-	p := s.posterior
 	for _, model := range s.rank(h) {
 		t := Trial{Model: model, Seed: h.onModel[model] + 1, Config: s.leader, Why: "the leader on a new model"}
-		open := func(c space.Config) bool { return h.usable(c) && (h.Spent == nil || !h.Spent(model, c.Key())) }
-		g := p.newest(model)
-		if g == nil && h.onModel[model] == 0 && open(s.leader) {
-			t.Cap = s.cap(h, normal{p.shared.mean[levelColumn], p.noise / 2})
+		if h.onModel[model] == 0 && h.open(model, s.leader.Key()) {
+			// The cap is tight, so that a slow model shows itself at little cost.
+			t.Cap = s.cap(h, normal{s.posterior.shared.mean[levelColumn], s.posterior.noise / 2})
 			return t, true
 		}
-		own := &member{p.shared, p.shared.covariance}
-		if g != nil {
-			own = p.own(g)
-		}
-		d, choose, found := newDesign(p, own, s.rivals, rng), design.build, false
-		if s.listed != nil {
-			choose = design.pick
-		}
-		if t.Config, found = choose(d, s.rivals, open); found {
-			_, cost := d.outcome(t.Config)
-			t.Cap, t.Why = s.cap(h, cost.plus(normal{0, p.noise})), "what would tell the pooled model most for its cost"
+		if c, cost, ok := s.experiment(h, model, rng); ok {
+			t.Config, t.Cap, t.Why = c, s.cap(h, cost), "what would tell the pooled model most for its cost"
 			return t, true
 		}
 	}
 	return Trial{}, false
+}
+
+// experiment designs a trial for a model, and predicts its log cost.
+func (s *pooled) experiment(h *History, model int, rng *rand.Rand) (c space.Config, cost normal, ok bool) {
+	var options []space.Config
+	for _, r := range s.rivals {
+		if s.listed != nil && len(options) < mostRivals && h.open(model, r.key) {
+			options = append(options, r.config)
+		}
+	}
+	if s.listed != nil && options == nil {
+		return nil, normal{}, false
+	}
+	p := s.posterior
+	own := &member{p.shared, p.shared.covariance}
+	if g := p.newest(model); g != nil {
+		own = p.own(g)
+	}
+	d := newDesign(p, own, s.rivals, rng)
+	if options != nil {
+		c, ok = d.pick(options), true
+	} else {
+		c, ok = d.build(s.rivals, h.usable)
+	}
+	_, cost = d.outcome(c)
+	return c, cost.plus(normal{0, p.noise}), ok
 }
 
 // rank orders the models by what one more run would tell, per second.

@@ -108,7 +108,7 @@ func (p *posterior) refit(h *History, centre space.Config) *posterior {
 		parts := (len(runs[model]) + groupSize - 1) / groupSize
 		for k := range parts {
 			part := runs[model][k*len(runs[model])/parts : (k+1)*len(runs[model])/parts]
-			g := next.group(part, parts, len(h.Models) > 1)
+			g := next.group(part, parts, max(len(h.Models), len(runs)) > 1)
 			next.groups, next.models[model], placed = append(next.groups, g), append(next.models[model], g), append(placed, part)
 		}
 	}
@@ -225,7 +225,7 @@ func (p *posterior) scatter(column int, present, usual float64) float64 {
 	return s.variance()
 }
 
-// newest is a model's latest group, or nil if none of its runs has ended.
+// newest is a model's latest group, or nil if the fit has no ended run of it.
 func (p *posterior) newest(model int) *group {
 	if groups := p.models[model]; groups != nil {
 		return groups[len(groups)-1]

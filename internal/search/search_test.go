@@ -235,3 +235,67 @@ func TestAutoCopesWithAbsurdCosts(t *testing.T) {
 		}
 	}
 }
+
+func TestForbiddenChangesDoNotStopTheSearch(t *testing.T) {
+	text := "gate categorical {a, b} [a]\n{gate=b}\n"
+	for i := range 40 {
+		text += fmt.Sprintf("p%d categorical {on, off} [on]\n", i)
+		if i >= 12 {
+			text += fmt.Sprintf("{gate=a, p%d=off}\n", i)
+		}
+	}
+	h, _ := planted(t, 0)
+	var err error
+	if h.Space, err = space.Parse("gated.pcs", []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	drive(t, newPooled(), h, func(space.Config) float64 { return 1 }, 60)
+	if len(h.ofConfig) < 30 {
+		t.Errorf("60 runs tried %d configurations", len(h.ofConfig))
+	}
+}
+
+func TestABannedLeaderKeepsItsGains(t *testing.T) {
+	h, truth := planted(t, 8)
+	s := newPooled()
+	drive(t, s, h, truth, 120)
+	h.Banned[s.Leader(h).Config.Key()] = true
+	h.Banned[s.Leader(h).Config.Key()] = true
+	if best := s.Leader(h).Config; h.Banned[best.Key()] || truth(best) > 0.45 {
+		t.Errorf("the leader is now %v", best)
+	}
+}
+
+func TestAnExcludedModelKeepsItsOwnLevel(t *testing.T) {
+	h, _ := planted(t, 0)
+	change := space.Config{"b": "off"}
+	for range 20 {
+		h.Finish(h.Start(Trial{Model: 1}, true), 100, false)
+		h.Finish(h.Start(Trial{}, true), 1, false)
+		h.Finish(h.Start(Trial{Config: change}, false), 2, false)
+	}
+	h.Models = h.Models[:1]
+	if got := around(h, nil).expected(change); got < 0.4 {
+		t.Errorf("a slowdown of 2 is estimated at %.2f", math.Exp(got))
+	}
+}
+
+func TestALongListOfValuesTakesTurns(t *testing.T) {
+	values := make([]string, 3*breadth)
+	for i := range values {
+		values[i] = fmt.Sprint("v", i)
+	}
+	h, _ := planted(t, 0)
+	var err error
+	if h.Space, err = space.Parse("long.pcs", []byte("p categorical {"+strings.Join(values, ", ")+"} [v0]\n")); err != nil {
+		t.Fatal(err)
+	}
+	last := space.Config{"p": values[len(values)-1]}
+	for range 10 {
+		h.Finish(h.Start(Trial{}, true), 1, false)
+		h.Finish(h.Start(Trial{Config: last}, false), 0.3, false)
+	}
+	if p := around(h, nil); p.size > breadth+30 || p.expected(last) > -0.5 {
+		t.Errorf("%d columns, and an effect of %.2f", p.size, p.expected(last))
+	}
+}

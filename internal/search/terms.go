@@ -29,6 +29,7 @@ type vocabulary struct {
 type level struct {
 	value string
 	terms []int // that hold at this value
+	last  int   // the one of them that leads to it
 }
 
 const usualEffect = 0.35 // in log cost, of a switch that matters
@@ -44,8 +45,8 @@ func newVocabulary(s *space.Space, prior Prior) *vocabulary {
 			if k == home {
 				continue
 			}
-			// The more values a parameter has, the less each one does.
-			t := term{Change: Change{p.Name, p.Default, value}, variance: usualEffect * usualEffect * math.Pow(float64(len(values)-1), -0.4)}
+			// The more values a parameter has, the less each one does, up to a point.
+			t := term{Change: Change{p.Name, p.Default, value}, variance: usualEffect * usualEffect * math.Pow(float64(min(len(values)-1, 6)), -0.4)}
 			if p.Kind != space.Categorical {
 				t.From = values[k+cmp.Compare(home, k)]
 			}
@@ -57,7 +58,7 @@ func newVocabulary(s *space.Space, prior Prior) *vocabulary {
 		}
 		levels := make([]level, len(values))
 		for k, value := range values {
-			levels[k].value = value
+			levels[k].value, levels[k].last = value, ids[k]
 			switch {
 			case k == home:
 			case p.Kind == space.Categorical:

@@ -32,7 +32,7 @@ class Race:
 
 def on_table(path: Path) -> Race:
     # A tuner that thinks for longer is followed less far.
-    horizons = {"miptune": 320, "racing": 640, "irace": 640, "SMAC3 1.4": 160, "SMAC3 2.4": 80, "Optuna": 320}
+    horizons = {"miptune": 160, "racing": 640, "irace": 640, "SMAC3 1.4": 160, "SMAC3 2.4": 80, "Optuna": 320}
     budgets = {tuner: doubling(10, last) for tuner, last in horizons.items()}
     return Race(lambda _: Table(path), 20, budgets)
 

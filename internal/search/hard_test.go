@@ -78,8 +78,8 @@ func TestAutoHoldsUpInHardCases(t *testing.T) {
 func BenchmarkHardCases(b *testing.B) {
 	for _, c := range hardCases {
 		b.Run(c.name, func(b *testing.B) {
-			b.ReportMetric(c.speedup(b, newPooled, 20), "auto")
-			b.ReportMetric(c.speedup(b, newRace, 20), "race")
+			b.ReportMetric(c.speedup(b, newPooled, 10), "auto")
+			b.ReportMetric(c.speedup(b, newRace, 10), "race")
 		})
 	}
 }

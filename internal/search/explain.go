@@ -9,11 +9,11 @@ import (
 )
 
 // earning is the least expected gain, in log cost, for which a change is kept.
-const earning = 0.012
+const earning = 0.015
 
-// around fits the pooled model with a configuration as its centre.
-func around(h *History, c space.Config) *posterior {
-	p := unfitted(newVocabulary(h.Space, h.Prior))
+// around fits the pooled model from a cold start, with a configuration as its centre.
+func around(h *History, c space.Config, o outlook) *posterior {
+	p := unfitted(newVocabulary(h.Space, h.Prior), o)
 	for range p.coldPasses() {
 		p = p.refit(h, c)
 	}
@@ -22,9 +22,8 @@ func around(h *History, c space.Config) *posterior {
 
 // Simplify takes back, one by one, the changes that do not earn their place,
 // judged by the pooled model of all the runs.
-func Simplify(h *History, c space.Config) space.Config { return around(h, c).simplify(h, c) }
-
-func (p *posterior) simplify(h *History, c space.Config) space.Config {
+func Simplify(h *History, c space.Config) space.Config {
+	p := around(h, c, sceptical)
 	for {
 		options := []space.Config{c}
 		for _, parameter := range h.Space.Parameters {
@@ -68,7 +67,7 @@ func Explain(h *History, c space.Config) Explanation {
 	if h.Done == 0 {
 		return e
 	}
-	p := around(h, c)
+	p := around(h, c, sceptical)
 	for at := (space.Config{}); ; {
 		var steps []Step
 		for _, parameter := range h.Space.Parameters {

@@ -66,7 +66,7 @@ func (s *pooled) start(h *History) {
 	for _, c := range configs {
 		s.listed = append(s.listed, listed{c, c.Key(), v.of(c)})
 	}
-	s.posterior = unfitted(v)
+	s.posterior = unfitted(v, hopeful)
 }
 
 // contenders are the centre's rivals, the most promising first.

@@ -18,6 +18,7 @@ import (
 type posterior struct {
 	layout
 	regression
+	outlook   outlook
 	estimates []estimate // of each term
 	evidence  map[*Run]evidence
 	models    map[int][]*group // each model's runs, the newest last
@@ -26,6 +27,17 @@ type posterior struct {
 	density   float64          // the share of terms that matter
 	scale     float64          // of their variances, relative to their priors
 }
+
+// outlook is the share of terms that are expected to matter, and how many
+// imaginary terms stand behind that and behind their usual size.
+type outlook struct{ density, densityTerms, scaleTerms float64 }
+
+// The search does best if it expects many small effects. But then noise seems to
+// favour many changes, so what is recommended is judged more strictly.
+var (
+	hopeful   = outlook{0.7, 10, 3}
+	sceptical = outlook{0.4, 2, 100}
+)
 
 // estimate is what is known of a term.
 type estimate struct {
@@ -45,11 +57,10 @@ type evidence struct {
 const (
 	window    = 3000 // the newest runs that a fit uses, which bounds its cost
 	groupSize = 100  // a model's runs are split into such groups, for the same reason
-	passes    = 10   // that a fit needs from a cold start
+	passes    = 12   // that a fit needs from a cold start
 	// Weak priors, each worth so many imaginary observations.
 	usualNoise, noiseRuns      = 0.27, 4.0
 	usualLevels, scatterModels = 1.0, 4.0
-	densityTerms, scaleTerms   = 10.0, 3.0
 	// A model's own deviation from a term's effect, and its growth with that effect.
 	ownSpread, ownFactor = 0.04, 0.3
 )
@@ -60,8 +71,10 @@ var (
 )
 
 // unfitted is the belief before any run.
-func unfitted(v *vocabulary) *posterior {
-	p := &posterior{noise: usualNoise * usualNoise, between: usualLevels, density: v.density, scale: 1}
+func unfitted(v *vocabulary, o outlook) *posterior {
+	// Whoever names only a few changes has picked ones that matter.
+	o.density = min(0.9, o.density+3/float64(len(v.terms)))
+	p := &posterior{outlook: o, noise: usualNoise * usualNoise, between: usualLevels, density: o.density, scale: 1}
 	p.vocabulary = v
 	for t, term := range v.terms {
 		rest := p.sparse(t).moments()
@@ -90,7 +103,7 @@ func (e estimate) usualScatter() float64 {
 // refit fits the runs around a centre.
 func (p *posterior) refit(h *History, centre space.Config) *posterior {
 	next := &posterior{
-		layout: newLayout(p.vocabulary, centre, p.estimates), estimates: slices.Clone(p.estimates),
+		layout: newLayout(p.vocabulary, centre, p.estimates), estimates: slices.Clone(p.estimates), outlook: p.outlook,
 		evidence: map[*Run]evidence{}, models: map[int][]*group{}, between: p.between, density: p.density, scale: p.scale,
 	}
 	noise, runs := newSpread(usualNoise*usualNoise, noiseRuns), map[int][]*Run{}
@@ -187,8 +200,8 @@ func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 
 // learn updates, for the next fit, all that the regression takes as given.
 func (p *posterior) learn() {
-	matter, all := densityTerms*p.vocabulary.density, densityTerms
-	scale := newSpread(1, scaleTerms)
+	matter, all := p.outlook.densityTerms*p.outlook.density, p.outlook.densityTerms
+	scale := newSpread(1, p.outlook.scaleTerms)
 	for t := range p.estimates {
 		e, column := &p.estimates[t], p.column[t]
 		if e.idle++; column > 0 {

@@ -27,7 +27,7 @@ type Prior []Effect
 
 // effects is what a study's runs say of each change, near their best settings.
 func effects(h *History) (effects []Effect) {
-	p := around(h, newPooled().Leader(h).Config)
+	p := around(h, newPooled().Leader(h).Config, hopeful)
 	for t, e := range p.estimates {
 		effects = append(effects, Effect{p.terms[t].Change, e.effect.mean, e.effect.sd()})
 	}

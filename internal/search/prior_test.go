@@ -59,7 +59,7 @@ func TestAPriorIsFollowedOrDroppedAsAWhole(t *testing.T) {
 			}
 			return math.Exp(cost)
 		}, 25)
-		if got := around(h, nil).expected(all); got*20*step < 0.4 {
+		if got := around(h, nil, hopeful).expected(all); got*20*step < 0.4 {
 			t.Errorf("an effect of %v is estimated at %.2f", 20*step, got)
 		}
 	}

@@ -175,7 +175,7 @@ func TestACappedRunIsALowerBound(t *testing.T) {
 		h.Finish(h.Start(Trial{Config: space.Config{"bad": "off"}}, false), min(cost, 1.6), cost > 1.6)
 	}
 	h.Models = h.Models[:1]
-	if got := math.Exp(around(h, nil).expected(space.Config{"bad": "off"})); math.Abs(got-2) > 0.15 {
+	if got := math.Exp(around(h, nil, hopeful).expected(space.Config{"bad": "off"})); math.Abs(got-2) > 0.15 {
 		t.Errorf("a slowdown of 2, mostly capped at 1.6, is estimated at %.2f", got)
 	}
 }
@@ -207,7 +207,7 @@ func TestAnEffectThatSparesTheBusiestModelsIsStillFound(t *testing.T) {
 			h.Finish(h.Start(Trial{Model: m, Config: change}, false), math.Exp(effect+0.05*rng.NormFloat64()), false)
 		}
 	}
-	if got, want := around(h, nil).expected(change), -0.4*8/12; math.Abs(got-want) > 0.05 {
+	if got, want := around(h, nil, hopeful).expected(change), -0.4*8/12; math.Abs(got-want) > 0.05 {
 		t.Errorf("the effect is estimated at %.2f, want %.2f", got, want)
 	}
 }
@@ -275,7 +275,7 @@ func TestAnExcludedModelKeepsItsOwnLevel(t *testing.T) {
 		h.Finish(h.Start(Trial{Config: change}, false), 2, false)
 	}
 	h.Models = h.Models[:1]
-	if got := around(h, nil).expected(change); got < 0.4 {
+	if got := around(h, nil, hopeful).expected(change); got < 0.4 {
 		t.Errorf("a slowdown of 2 is estimated at %.2f", math.Exp(got))
 	}
 }
@@ -295,7 +295,7 @@ func TestALongListOfValuesTakesTurns(t *testing.T) {
 		h.Finish(h.Start(Trial{}, true), 1, false)
 		h.Finish(h.Start(Trial{Config: last}, false), 0.3, false)
 	}
-	if p := around(h, nil); p.size > breadth+30 || p.expected(last) > -0.5 {
+	if p := around(h, nil, hopeful); p.size > breadth+30 || p.expected(last) > -0.5 {
 		t.Errorf("%d columns, and an effect of %.2f", p.size, p.expected(last))
 	}
 }

@@ -19,11 +19,10 @@ type term struct {
 
 // vocabulary numbers the terms of a space.
 type vocabulary struct {
-	space   *space.Space
-	terms   []term
-	index   map[string]int // of a parameter, by name
-	levels  [][]level      // of each parameter
-	density float64        // the share of terms that are expected to matter
+	space  *space.Space
+	terms  []term
+	index  map[string]int // of a parameter, by name
+	levels [][]level      // of each parameter
 }
 
 type level struct {
@@ -71,8 +70,6 @@ func newVocabulary(s *space.Space, prior Prior) *vocabulary {
 		}
 		v.levels = append(v.levels, levels)
 	}
-	// Whoever names only a few changes has picked ones that matter.
-	v.density = min(0.9, 0.7+3/float64(len(v.terms)))
 	// In a long list, a change has less to do with the others.
 	for t := range v.terms {
 		for k := range priorHolds {

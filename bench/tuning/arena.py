@@ -5,7 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, geometric_mean
 
 Config = tuple[str, ...]
 
@@ -31,6 +31,9 @@ class Ground(ABC):
     @abstractmethod
     def time(self, model: str, config: Config, seed: int, cap: float = math.inf) -> float:
         """The time of a solve, or the cap if that comes first."""
+
+    def speedup(self, model: str, config: Config, seed: int) -> float:
+        return self.time(model, self.default, seed) / self.time(model, config, seed)
 
     @abstractmethod
     def source(self, models: list[str], folder: Path) -> list[object]:
@@ -62,6 +65,7 @@ class Arena:
         models = sorted(ground.models)
         random.Random(seed).shuffle(models)
         self.train, self.test = models[: len(models) // 2], models[len(models) // 2 :]
+        self.judging = range(ground.seeds - ground.judging_seeds, ground.seeds)
         self.unit = fmean(time for model in self.train for time in self.judge(model, ground.default))
         self.spent = 0.0  # in mean default solves
         self.paid: dict[tuple[str, Config, int], float] = {}
@@ -76,14 +80,14 @@ class Arena:
         return time
 
     def judge(self, model: str, config: Config) -> list[float]:
-        return [self.ground.time(model, config, self.ground.seeds - 1 - n) for n in range(self.ground.judging_seeds)]
+        return [self.ground.time(model, config, seed) for seed in self.judging]
 
     def log_time(self, models: list[str], config: Config) -> float:
         return fmean(math.log(time) for model in models for time in self.judge(model, config))
 
     def score(self, config: Config) -> float:
         """The geometric-mean speed-up on the held-out models."""
-        return math.exp(self.log_time(self.test, self.ground.default) - self.log_time(self.test, config))
+        return geometric_mean(self.ground.speedup(model, config, seed) for model in self.test for seed in self.judging)
 
     def exhaustive(self, configs: list[Config]) -> float:
         """The score of the configuration that is best on the tuning half."""

@@ -29,7 +29,7 @@ class Live(Ground):
 
     def time(self, model: str, config: Config, seed: int, cap: float = math.inf) -> float:
         cap = min(cap, self.cutoff)
-        job = {"Path": model, "Seed": seed + 1, "Settings": {p.name: v for p, v in zip(self.parameters, config) if v != p.default}}
+        job = self.job(model, config, seed)
         time, finished = self.outcomes.get(key := json.dumps(job), (0, False))
         if not finished and time < cap:
             outcome = self.ask(job | {"Cap": cap})
@@ -39,6 +39,15 @@ class Live(Ground):
             with self.known.open("a") as file:
                 print(json.dumps([key, self.outcomes[key]]), file=file)
         return min(time, cap)
+
+    def speedup(self, model: str, config: Config, seed: int) -> float:
+        """Both are timed afresh and in turn, since a machine's speed drifts by more than tuners differ."""
+        outcomes = [self.ask(self.job(model, c, seed) | {"Cap": self.cutoff}) for c in (self.default, config)]
+        default, tuned = (float(o["time"]) if o["status"] == "optimal" else self.cutoff for o in outcomes)
+        return default / tuned
+
+    def job(self, model: str, config: Config, seed: int) -> dict[str, object]:
+        return {"Path": model, "Seed": seed + 1, "Settings": {p.name: v for p, v in zip(self.parameters, config) if v != p.default}}
 
     def ask(self, job: object) -> dict[str, Any]:
         self.server = self.server or subprocess.Popen(

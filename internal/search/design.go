@@ -39,8 +39,8 @@ const (
 // neighbours are the configurations one change from the centre, the most promising first.
 func (p *posterior) neighbours(usable func(space.Config) bool) (rivals []rival) {
 	add := func(name string, move space.Config) {
-		c := rival{move: move}.from(p.space, p.centre)
-		if r := p.rival(c, p.of(c)); usable(c) {
+		if c := (rival{move: move}).from(p.space, p.centre); usable(c) {
+			r := p.rival(c, p.of(c))
 			r.moved, r.move = name, move
 			rivals = append(rivals, r)
 		}
@@ -57,8 +57,11 @@ func (p *posterior) neighbours(usable func(space.Config) bool) (rivals []rival) 
 			if len(active) < len(p.space.Parameters) {
 				move := space.Config{name: l.value}
 				for child := range p.space.Complete(p.space.With(p.centre, name, l.value)) {
-					if _, was := active[child]; !was && p.favourite(child).terms != nil {
-						move[child] = p.favourite(child).value
+					if _, was := active[child]; was {
+						continue
+					}
+					if best := p.favourite(child); best.terms != nil {
+						move[child] = best.value
 					}
 				}
 				if len(move) > 1 {

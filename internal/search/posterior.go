@@ -255,11 +255,8 @@ func (p *posterior) point(terms []int) (in inputs, known normal) {
 	return in, known
 }
 
-// logCost is that of some terms, less that of the centre.
-func (p *posterior) logCost(terms []int) float64 {
-	in, known := p.point(terms)
+// expected is a configuration's log cost, less that of the centre.
+func (p *posterior) expected(c space.Config) float64 {
+	in, known := p.point(p.of(c))
 	return in.dot(p.shared.mean) + known.mean
 }
-
-// expected is a configuration's log cost, less that of the centre.
-func (p *posterior) expected(c space.Config) float64 { return p.logCost(p.of(c)) }

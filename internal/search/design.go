@@ -47,14 +47,14 @@ func (p *posterior) neighbours(usable func(space.Config) bool) (rivals []rival) 
 	}
 	active := p.space.Complete(p.centre)
 	for i, parameter := range p.space.Parameters {
-		name := parameter.Name
+		name, parent := parameter.Name, p.space.IsParent(parameter.Name)
 		for _, l := range p.levels[i] {
 			if present, ok := active[name]; !ok || present == l.value || !p.inFocus(l) {
 				continue
 			}
 			add(name, space.Config{name: l.value})
 			// A parent may be worth moving only for what its children can then do.
-			if len(active) < len(p.space.Parameters) {
+			if parent {
 				move := space.Config{name: l.value}
 				for child := range p.space.Complete(p.space.With(p.centre, name, l.value)) {
 					if _, was := active[child]; was {
@@ -136,7 +136,7 @@ func (d design) outcome(c space.Config) (inputs, normal) {
 
 func (d design) worthOf(c space.Config) float64 {
 	in, cost := d.outcome(c)
-	return d.worth(in.square(d.gain), cost)
+	return d.worth(in.square(d.gain), cost.plus(d.tangle(d.of(c), 1).belief()))
 }
 
 // pick returns the best of some configurations.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -84,9 +85,11 @@ func Explain(h *History, c space.Config) Explanation {
 	}
 	var total float64
 	for i, parameter := range h.Space.Parameters {
-		costs := make([]float64, len(p.levels[i]))
-		for k, l := range p.levels[i] {
-			costs[k] = p.expected(h.Space.With(c, parameter.Name, l.value))
+		costs := []float64{p.expected(c)}
+		for _, l := range p.levels[i] {
+			if other := h.Space.With(c, parameter.Name, l.value); !maps.Equal(other, c) && h.Space.Allowed(other) {
+				costs = append(costs, p.expected(other))
+			}
 		}
 		e.Importance[parameter.Name] = stat.PopVariance(costs, nil)
 		total += e.Importance[parameter.Name]

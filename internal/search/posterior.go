@@ -11,7 +11,7 @@ import (
 // posterior is the pooled model of all runs:
 //
 //	log cost = the model's level + effects that all models share
-//	           + the model's own deviations from them + noise.
+//	           + the model's own deviations from them + its own interactions + noise.
 //
 // A shared effect is its part in the trends, plus a sparse rest. Each fit is one step
 // from the fit before it, so a study's refits converge as its runs come in.
@@ -26,6 +26,7 @@ type posterior struct {
 	between   float64          // variance between models
 	density   float64          // the share of terms that matter
 	scale     float64          // of their variances, relative to their priors
+	tangled   float64          // the variance of an interaction, over the sizes of its two terms
 }
 
 // outlook is the share of terms that are expected to matter, and how many
@@ -63,6 +64,9 @@ const (
 	usualLevels, scatterModels = 1.0, 4.0
 	// A model's own deviation from a term's effect, and its growth with that effect.
 	ownSpread, ownFactor = 0.04, 0.3
+	// A young study gains most by taking effects to add up. Interactions come into
+	// force as it grows, by half at so many runs a term, and draw the fit towards the centre.
+	interaction, interactionRuns = 0.1, 6.0
 )
 
 var (
@@ -106,6 +110,7 @@ func (p *posterior) refit(h *History, centre space.Config) *posterior {
 		layout: newLayout(p.vocabulary, centre, p.estimates), estimates: slices.Clone(p.estimates), outlook: p.outlook,
 		evidence: map[*Run]evidence{}, models: map[int][]*group{}, between: p.between, density: p.density, scale: p.scale,
 	}
+	next.tangled = interaction / (1 + math.Pow(interactionRuns*float64(len(p.terms))/float64(len(h.Runs)), 2))
 	noise, runs := newSpread(usualNoise*usualNoise, noiseRuns), map[int][]*Run{}
 	var usual float64
 	for _, r := range h.Runs[max(0, len(h.Runs)-window):] {
@@ -150,7 +155,7 @@ func (p *posterior) weigh(r *Run, noise *spread) (evidence, bool) {
 	case seen:
 	case g != nil:
 		in, known := p.point(old.terms)
-		cavity = p.own(g).sum(append(in, input{levelColumn, 1})).plus(known)
+		cavity = p.own(g).sum(append(in, input{levelColumn, 1})).plus(known).plus(p.tangle(old.terms, 1).belief())
 	case r.Done:
 		cavity = normal{math.Log(r.Cost), usualLevels / 2}
 	default:
@@ -178,7 +183,7 @@ func (p *posterior) priors(level float64) []normal {
 	return priors
 }
 
-// group lays out one of so many parts of a model's runs. Their scatter is
+// group lays out one of so many parts of a model's runs. Their scatter and interactions are
 // that many times wider, so that together they still count as one model.
 func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 	g := &group{scatter: make([]float64, p.size)}
@@ -193,9 +198,23 @@ func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 	for _, r := range runs {
 		e := p.evidence[r]
 		in, known := p.point(e.terms)
-		g.rows = append(g.rows, row{inputs: append(in, input{levelColumn, 1}), y: e.standIn.plus(normal{-known.mean, known.variance})})
+		g.rows = append(g.rows, row{
+			inputs: append(in, input{levelColumn, 1}),
+			tangle: p.tangle(e.terms, parts),
+			y:      e.standIn.plus(normal{-known.mean, known.variance}),
+		})
 	}
 	return g
+}
+
+// tangle is the flips from the centre to some terms. One that does more, on any model, interacts more.
+func (p *posterior) tangle(terms []int, parts int) (causes tangle) {
+	for _, t := range flips(terms, p.centreTerms) {
+		e := p.estimates[t]
+		size := ownSpread + math.Sqrt(min(1, e.effect.mean*e.effect.mean+e.scatter))
+		causes = append(causes, input{t, size * math.Sqrt(float64(parts)*p.tangled)})
+	}
+	return causes
 }
 
 // learn updates, for the next fit, all that the regression takes as given.

@@ -27,7 +27,9 @@ type Prior []Effect
 
 // effects is what a study's runs say of each change, near their best settings.
 func effects(h *History) (effects []Effect) {
-	p := around(h, newPooled().Leader(h).Config, hopeful)
+	var s pooled
+	s.refresh(h)
+	p := s.posterior
 	for t, e := range p.estimates {
 		effects = append(effects, Effect{p.terms[t].Change, e.effect.mean, e.effect.sd()})
 	}

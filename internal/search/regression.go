@@ -18,7 +18,7 @@ type group struct {
 	rows    []row
 	scatter []float64 // the variance of each own weight around the shared one
 
-	// For inputs X, scatter S and noise N, these are XS, (XSXᵀ + N)⁻¹, and that times X.
+	// For inputs X, scatter S, and noise and interactions N, these are XS, (XSXᵀ + N)⁻¹, and that times X.
 	scattered, inverse, whitened *mat.Dense
 	deviations                   []normal // of the own weights from the shared ones
 	member                       *member
@@ -30,12 +30,37 @@ type member struct {
 	cross *mat.Dense // their covariance, by row, with the shared ones
 }
 
-// row says that the inputs' weights add up to about y.
+// row says that the inputs' weights, and its interactions, add up to about y.
 type row struct {
 	inputs inputs
+	tangle tangle
 	y      normal
 	cavity normal // what the other rows say of that sum
 }
+
+// tangle lists some causes, in order. Each pair of them interacts, by an amount that is the
+// group's own and has their product as its variance. Such amounts are too many to estimate,
+// but allowing for them makes the weights true where few causes are at work.
+type tangle []input
+
+// covariance is that of two rows' interactions: the variance of the pairs that both hold.
+func (a tangle) covariance(b tangle) (pairs float64) {
+	var singles float64
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].column == b[0].column:
+			pairs, singles = pairs+singles*a[0].x, singles+a[0].x
+			a, b = a[1:], b[1:]
+		case a[0].column < b[0].column:
+			a = a[1:]
+		default:
+			b = b[1:]
+		}
+	}
+	return pairs
+}
+
+func (a tangle) belief() normal { return normal{0, a.covariance(a)} }
 
 // inputs is a sparse vector. A column may occur twice.
 type inputs []input
@@ -108,7 +133,7 @@ func (g *group) whiten(size int) {
 			g.scattered.RawRowView(i)[in.column] += in.x * g.scatter[in.column]
 		}
 		for k := i; k < n; k++ {
-			noise.Set(i, k, g.rows[k].inputs.dot(g.scattered.RawRowView(i)))
+			noise.Set(i, k, g.rows[k].inputs.dot(g.scattered.RawRowView(i))+row.tangle.covariance(g.rows[k].tangle))
 		}
 		noise.RawRowView(i)[i] += row.y.variance
 	}

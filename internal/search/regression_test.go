@@ -9,11 +9,15 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// The reference is the textbook posterior of one long vector: the shared weights, then each group's deviations.
+// The reference is the textbook posterior of one long vector: the shared
+// weights, then each group's deviations, then each group's interactions of three causes.
 func TestRegressionMatchesTheFlatModel(t *testing.T) {
 	const size, groups, rows = 5, 3, 7
 	rng, r := rand.New(rand.NewPCG(1, 2)), regression{}
-	precision, shift := mat.NewDense(size*(1+groups), size*(1+groups), nil), mat.NewVecDense(size*(1+groups), nil)
+	const weights = size * (1 + groups)
+	causes := tangle{{2, 0.3}, {5, 0.8}, {9, 0.5}}
+	precision, shift := mat.NewDense(weights+3*groups, weights+3*groups, nil), mat.NewVecDense(weights+3*groups, nil)
+	whole := map[*group][]*mat.VecDense{}
 	for j := range size {
 		r.prior = append(r.prior, normal{rng.NormFloat64(), 0.1 + rng.Float64()})
 		precision.Set(j, j, 1/r.prior[j].variance)
@@ -25,6 +29,10 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 			g.scatter = append(g.scatter, 0.01+rng.Float64())
 			precision.Set(k*size+j, k*size+j, 1/g.scatter[j])
 		}
+		for j, cause := range causes {
+			pair := weights + 3*(k-1) + j
+			precision.Set(pair, pair, 1/(cause.x*causes[(j+1)%3].x))
+		}
 		for range rows {
 			row, x := row{y: normal{rng.NormFloat64(), 0.1 + rng.Float64()}}, mat.NewVecDense(shift.Len(), nil)
 			for _, j := range rng.Perm(size)[:3] {
@@ -33,7 +41,14 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 				x.SetVec(j, in.x)
 				x.SetVec(k*size+j, in.x)
 			}
-			g.rows = append(g.rows, row)
+			held := rng.IntN(8)
+			for j, cause := range causes {
+				if held>>j&1 == 1 {
+					row.tangle = append(row.tangle, cause)
+					x.SetVec(weights+3*(k-1)+j, float64(held>>((j+1)%3)&1))
+				}
+			}
+			g.rows, whole[g] = append(g.rows, row), append(whole[g], x)
 			precision.RankOne(precision, 1/row.y.variance, x, x)
 			shift.AddScaledVec(shift, row.y.mean/row.y.variance, x)
 		}
@@ -48,8 +63,9 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 	}
 	mean.MulVec(&c, shift)
 	for k, g := range r.groups {
-		for _, row := range g.rows {
-			got, want := row.cavity.times(row.y), r.own(g).sum(row.inputs)
+		for i, row := range g.rows {
+			x := whole[g][i]
+			got, want := row.cavity.times(row.y), normal{mat.Dot(x, &mean), mat.Inner(x, &c, x)}
 			if !(math.Abs(got.mean-want.mean)+math.Abs(got.variance-want.variance) < 1e-9) {
 				t.Fatalf("a row and its cavity give %v, want %v", got, want)
 			}

@@ -212,6 +212,32 @@ func TestAnEffectThatSparesTheBusiestModelsIsStillFound(t *testing.T) {
 	}
 }
 
+// The last change helps a little on its own, and undoes much of what the others gain together.
+func TestAChangeIsJudgedByWhatItDoesNearTheCentre(t *testing.T) {
+	h, _ := planted(t, 6)
+	rng, centre := rand.New(rand.NewPCG(6, 6)), space.Config{}
+	for i := range 5 {
+		centre[fmt.Sprint("idle", i)] = "q"
+	}
+	for run := range 600 {
+		c := space.Config{}
+		for name, value := range centre {
+			if rng.IntN(2) == 0 {
+				c[name] = value
+			}
+		}
+		logCost := -0.15 * float64(len(c))
+		if rng.IntN(2) == 0 {
+			c["idle5"], logCost = "q", -0.4
+		}
+		h.Finish(h.Start(Trial{Model: run % 12, Config: c}, false), math.Exp(logCost+0.05*rng.NormFloat64()), false)
+	}
+	p := around(h, centre, hopeful)
+	if got := p.expected(h.Space.With(centre, "idle5", "q")); math.Abs(got-0.35) > 0.12 {
+		t.Errorf("its effect there is estimated at %.2f, want 0.35", got)
+	}
+}
+
 func TestAutoCopesWithAbsurdCosts(t *testing.T) {
 	for name, cost := range map[string]func(*rand.Rand) float64{
 		"all equal":    func(*rand.Rand) float64 { return 1 },

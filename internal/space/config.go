@@ -109,6 +109,11 @@ func (s *Space) Complete(c Config) Config {
 // Allowed reports whether no forbidden clause holds.
 func (s *Space) Allowed(c Config) bool { return len(s.forbidden) == 0 || s.broken(s.resolve(c)) < 0 }
 
+// IsParent reports whether a parameter has a say in which others are active.
+func (s *Space) IsParent(name string) bool {
+	return slices.ContainsFunc(s.conditional, func(child int) bool { return slices.Contains(s.conditions[child].reads(), s.index[name]) })
+}
+
 // With returns a copy of c with one value changed, in normal form.
 func (s *Space) With(c Config, name, value string) Config {
 	changed := make(Config, len(c)+1)

@@ -37,21 +37,21 @@ def on_table(path: Path) -> Race:
     return Race(lambda _: Table(path), 20, budgets)
 
 
-def on_solver(solver: str, family: str, horizon: int) -> Race:
+def on_solver(solver: str, family: str) -> Race:
     def ground(folder: Path) -> Ground:
         if not (folder / "models").exists():
             write_models(family, solver, 0.1, 24, folder / "models")
         return Live(solver, folder / "models", 10, folder / "solves.jsonl")
 
-    ours = doubling(10, 40)
-    return Race(ground, 3, {"miptune": ours, "miptune, fresh": ours, "miptune, warm": ours[:1], "SMAC3 1.4": doubling(10, horizon)})
+    theirs = doubling(10, 160)
+    return Race(ground, 3, {"miptune": theirs[:-1], "miptune, fresh": [10], "miptune, warm": [10], "irace": theirs, "SMAC3 1.4": theirs})
 
 
 def races(regions: Path) -> dict[str, Race]:
     tables = {"cplex-paper": HERE.parents[1] / "docs" / "experiments" / "runs.csv.gz", "scip-regions200": regions}
     tables |= {path.name.removesuffix(".csv.gz"): path for path in sorted((HERE / "tables").glob("*.csv.gz"))}
-    pairs = [("highs", "medians", 160), ("scip", "thermal", 80), ("highs", "freight", 160), ("scip", "projects", 160)]
-    live = {f"live-{solver}-{family}": on_solver(solver, family, horizon) for solver, family, horizon in pairs}
+    pairs = [("highs", "medians"), ("scip", "thermal"), ("highs", "freight"), ("scip", "projects")]
+    live = {f"live-{solver}-{family}": on_solver(solver, family) for solver, family in pairs}
     return {name: on_table(path) for name, path in tables.items()} | live
 
 

@@ -21,7 +21,7 @@ TICKS, CUTOFF = 100, 1000
 
 
 def miptune(flags: list[str], arena: Arena, budgets: list[int], folder: Path, earlier: int = 0) -> list[Config]:
-    """One study for each budget, each in a new store, unless a study of other models is to come first."""
+    """One study for each budget, each in a new store, unless a study of half of the models is to come first."""
     ground, choices = arena.ground, []
 
     def tune(models: list[str], budget: int, store: Path) -> Config:
@@ -36,11 +36,10 @@ def miptune(flags: list[str], arena: Arena, budgets: list[int], folder: Path, ea
         return ground.config(result["configuration"])
 
     for budget in budgets:
-        models, store = arena.train, folder / str(budget)
+        store = folder / str(budget)
         if earlier:
-            tune(models[::2], earlier, store)
-            models = models[1::2]
-        choices.append(tune(models, budget, store))
+            tune(arena.train[::2], earlier, store)
+        choices.append(tune(arena.train, budget, store))
     return choices
 
 

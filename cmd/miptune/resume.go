@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/solver"
 	"github.com/miptune/miptune/internal/words"
 	"github.com/miptune/miptune/projections"
 	"github.com/miptune/miptune/services"
@@ -26,6 +27,9 @@ func (a *app) resume() *cobra.Command {
 				return err
 			}
 			return a.withStudy(ctx, args[0], func(env services.Env, study projections.Study) error {
+				if err := solver.CheckFrontEnd(t.frontEnd, study.Solver); err != nil {
+					return err
+				}
 				finished := study.State == projections.Completed || study.State == projections.Imported
 				switch {
 				case study.State == projections.Experiment:

@@ -136,7 +136,8 @@ func (d design) outcome(c space.Config) (inputs, normal) {
 
 func (d design) worthOf(c space.Config) float64 {
 	in, cost := d.outcome(c)
-	return d.worth(in.square(d.gain), cost.plus(d.tangle(d.of(c), 1).belief()))
+	m := d.moves(d.of(c))
+	return d.worth(in.square(d.gain), cost.plus(normal{0, m.covariance(m)}))
 }
 
 // pick returns the best of some configurations.

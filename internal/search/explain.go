@@ -10,7 +10,7 @@ import (
 )
 
 // earning is the least expected gain, in log cost, for which a change is kept.
-const earning = 0.015
+const earning = 0.01
 
 // around fits the pooled model from a cold start, with a configuration as its centre.
 func around(h *History, c space.Config, o outlook) *posterior {

@@ -69,7 +69,7 @@ func (c hardCase) speedup(t testing.TB, strategy func() Strategy, studies int) f
 func TestAutoHoldsUpInHardCases(t *testing.T) {
 	for _, c := range hardCases {
 		c.budget = min(c.budget, 50) / max(1, c.decades) // so that the test is quick
-		if got := c.speedup(t, newPooled, 1); got < 1.9 {
+		if got := c.speedup(t, newPooled, max(1, 75/c.idle)); got < 1.9 {
 			t.Errorf("%s: a speed-up of %.2f", c.name, got)
 		}
 	}

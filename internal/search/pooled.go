@@ -144,7 +144,8 @@ func (s *pooled) experiment(h *History, model int, rng *rand.Rand) (c space.Conf
 	}
 	p := s.posterior
 	own := &member{p.shared, p.shared.covariance}
-	if g := p.newest(model); g != nil {
+	g := p.newest(model)
+	if g != nil {
 		own = p.own(g)
 	}
 	d := newDesign(p, own, s.rivals, rng)
@@ -153,7 +154,9 @@ func (s *pooled) experiment(h *History, model int, rng *rand.Rand) (c space.Conf
 	} else {
 		c, ok = d.build(s.rivals, h.usable)
 	}
-	_, cost = d.outcome(c)
+	if _, cost = d.outcome(c); g != nil {
+		cost.mean += g.interactions(p.moves(p.of(c)))
+	}
 	return c, cost.plus(normal{0, p.noise}), ok
 }
 

@@ -18,26 +18,30 @@ import (
 type posterior struct {
 	layout
 	regression
-	outlook   outlook
-	estimates []estimate // of each term
-	evidence  map[*Run]evidence
-	models    map[int][]*group // each model's runs, the newest last
-	noise     float64          // variance between seeds
-	between   float64          // variance between models
-	density   float64          // the share of terms that matter
-	scale     float64          // of their variances, relative to their priors
-	tangled   float64          // the variance of an interaction, over the sizes of its two terms
+	outlook     outlook
+	estimates   []estimate // of each term
+	evidence    map[*Run]evidence
+	models      map[int][]*group // each model's runs, the newest last
+	noise       float64          // variance between seeds
+	between     float64          // variance between models
+	density     float64          // the share of terms that matter
+	scale       float64          // of their variances, relative to their priors
+	interaction float64          // the factor on the variance of interactions
 }
 
-// outlook is the share of terms that are expected to matter, and how many
-// imaginary terms stand behind that and behind their usual size.
-type outlook struct{ density, densityTerms, scaleTerms float64 }
+// outlook is what a fit expects of the effects.
+type outlook struct {
+	density                  float64 // the share of terms that matter
+	densityTerms, scaleTerms float64 // imaginary terms behind that, and behind their usual size
+	negligible               float64 // the size of the others
+	anyChange                float64 // the size of that trend
+}
 
 // The search does best if it expects many small effects. But then noise seems to
 // favour many changes, so what is recommended is judged more strictly.
 var (
-	hopeful   = outlook{0.7, 10, 3}
-	sceptical = outlook{0.4, 2, 100}
+	hopeful   = outlook{density: 0.7, densityTerms: 10, scaleTerms: 3, negligible: 0.012, anyChange: 0.08}
+	sceptical = outlook{density: 0.4, densityTerms: 2, scaleTerms: 100, negligible: 0.004, anyChange: 0.008}
 )
 
 // estimate is what is known of a term.
@@ -64,15 +68,9 @@ const (
 	usualLevels, scatterModels = 1.0, 4.0
 	// A model's own deviation from a term's effect, and its growth with that effect.
 	ownSpread, ownFactor = 0.04, 0.3
-	// A young study gains most by taking effects to add up. Interactions come into
-	// force as it grows, by half at so many runs a term, and draw the fit towards the centre.
-	interaction, interactionRuns = 0.1, 6.0
 )
 
-var (
-	negligible = normal{0, 0.012 * 0.012}
-	pairPrior  = normal{0.01, 0.15 * 0.15}
-)
+var pairPrior = normal{0.01, 0.15 * 0.15}
 
 // unfitted is the belief before any run.
 func unfitted(v *vocabulary, o outlook) *posterior {
@@ -80,6 +78,7 @@ func unfitted(v *vocabulary, o outlook) *posterior {
 	o.density = min(0.9, o.density+3/float64(len(v.terms)))
 	p := &posterior{outlook: o, noise: usualNoise * usualNoise, between: usualLevels, density: o.density, scale: 1}
 	p.vocabulary = v
+	trendPriors := o.trends()
 	for t, term := range v.terms {
 		rest := p.sparse(t).moments()
 		e := estimate{effect: rest, rest: rest, prior: rest}
@@ -96,7 +95,7 @@ func unfitted(v *vocabulary, o outlook) *posterior {
 func (v *vocabulary) coldPasses() int { return passes * (1 + len(v.terms)/breadth) }
 
 func (p *posterior) sparse(t int) sparse {
-	return sparse{p.density, normal{0, p.scale * p.terms[t].variance}, negligible}
+	return sparse{p.density, normal{0, p.scale * p.terms[t].variance}, normal{0, p.outlook.negligible * p.outlook.negligible}}
 }
 
 func (e estimate) usualScatter() float64 {
@@ -110,7 +109,7 @@ func (p *posterior) refit(h *History, centre space.Config) *posterior {
 		layout: newLayout(p.vocabulary, centre, p.estimates), estimates: slices.Clone(p.estimates), outlook: p.outlook,
 		evidence: map[*Run]evidence{}, models: map[int][]*group{}, between: p.between, density: p.density, scale: p.scale,
 	}
-	next.tangled = interaction / (1 + math.Pow(interactionRuns*float64(len(p.terms))/float64(len(h.Runs)), 2))
+	next.interaction = interactionAfter(len(h.Runs), len(p.terms))
 	noise, runs := newSpread(usualNoise*usualNoise, noiseRuns), map[int][]*Run{}
 	var usual float64
 	for _, r := range h.Runs[max(0, len(h.Runs)-window):] {
@@ -127,6 +126,7 @@ func (p *posterior) refit(h *History, centre space.Config) *posterior {
 		for k := range parts {
 			part := runs[model][k*len(runs[model])/parts : (k+1)*len(runs[model])/parts]
 			g := next.group(part, parts, max(len(h.Models), len(runs)) > 1)
+			g.share = 1 / float64(parts*len(runs))
 			next.groups, next.models[model], placed = append(next.groups, g), append(next.models[model], g), append(placed, part)
 		}
 	}
@@ -155,7 +155,8 @@ func (p *posterior) weigh(r *Run, noise *spread) (evidence, bool) {
 	case seen:
 	case g != nil:
 		in, known := p.point(old.terms)
-		cavity = p.own(g).sum(append(in, input{levelColumn, 1})).plus(known).plus(p.tangle(old.terms, 1).belief())
+		m := p.moves(old.terms)
+		cavity = p.own(g).sum(append(in, input{levelColumn, 1})).plus(known).plus(normal{g.interactions(m), m.covariance(m)})
 	case r.Done:
 		cavity = normal{math.Log(r.Cost), usualLevels / 2}
 	default:
@@ -174,7 +175,7 @@ func (p *posterior) weigh(r *Run, noise *spread) (evidence, bool) {
 func (p *posterior) priors(level float64) []normal {
 	priors := slices.Repeat([]normal{pairPrior}, p.size)
 	priors[levelColumn] = normal{level, 10}
-	copy(priors[trendColumn:], trendPriors[:])
+	copy(priors[trendColumn:], p.outlook.trends())
 	for t, column := range p.column {
 		if column > 0 {
 			priors[column] = p.estimates[t].prior
@@ -183,7 +184,7 @@ func (p *posterior) priors(level float64) []normal {
 	return priors
 }
 
-// group lays out one of so many parts of a model's runs. Their scatter and interactions are
+// group lays out one of so many parts of a model's runs. Their scatter is
 // that many times wider, so that together they still count as one model.
 func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 	g := &group{scatter: make([]float64, p.size)}
@@ -200,21 +201,11 @@ func (p *posterior) group(runs []*Run, parts int, family bool) *group {
 		in, known := p.point(e.terms)
 		g.rows = append(g.rows, row{
 			inputs: append(in, input{levelColumn, 1}),
-			tangle: p.tangle(e.terms, parts),
+			moves:  p.moves(e.terms),
 			y:      e.standIn.plus(normal{-known.mean, known.variance}),
 		})
 	}
 	return g
-}
-
-// tangle is the flips from the centre to some terms. One that does more, on any model, interacts more.
-func (p *posterior) tangle(terms []int, parts int) (causes tangle) {
-	for _, t := range flips(terms, p.centreTerms) {
-		e := p.estimates[t]
-		size := ownSpread + math.Sqrt(min(1, e.effect.mean*e.effect.mean+e.scatter))
-		causes = append(causes, input{t, size * math.Sqrt(float64(parts)*p.tangled)})
-	}
-	return causes
 }
 
 // learn updates, for the next fit, all that the regression takes as given.
@@ -276,6 +267,7 @@ func (p *posterior) point(terms []int) (in inputs, known normal) {
 
 // expected is a configuration's log cost, less that of the centre.
 func (p *posterior) expected(c space.Config) float64 {
-	in, known := p.point(p.of(c))
-	return in.dot(p.shared.mean) + known.mean
+	terms := p.of(c)
+	in, known := p.point(terms)
+	return in.dot(p.shared.mean) + known.mean + p.interactions(p.moves(terms))
 }

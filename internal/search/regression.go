@@ -16,6 +16,7 @@ type regression struct {
 
 type group struct {
 	rows    []row
+	share   float64   // in a mean over the models
 	scatter []float64 // the variance of each own weight around the shared one
 
 	// For inputs X, scatter S, and noise and interactions N, these are XS, (XSXᵀ + N)⁻¹, and that times X.
@@ -33,34 +34,11 @@ type member struct {
 // row says that the inputs' weights, and its interactions, add up to about y.
 type row struct {
 	inputs inputs
-	tangle tangle
+	moves  moves
 	y      normal
-	cavity normal // what the other rows say of that sum
+	cavity normal  // what the other rows say of that sum
+	slope  float64 // of the log evidence, in that sum
 }
-
-// tangle lists some causes, in order. Each pair of them interacts, by an amount that is the
-// group's own and has their product as its variance. Such amounts are too many to estimate,
-// but allowing for them makes the weights true where few causes are at work.
-type tangle []input
-
-// covariance is that of two rows' interactions: the variance of the pairs that both hold.
-func (a tangle) covariance(b tangle) (pairs float64) {
-	var singles float64
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].column == b[0].column:
-			pairs, singles = pairs+singles*a[0].x, singles+a[0].x
-			a, b = a[1:], b[1:]
-		case a[0].column < b[0].column:
-			a = a[1:]
-		default:
-			b = b[1:]
-		}
-	}
-	return pairs
-}
-
-func (a tangle) belief() normal { return normal{0, a.covariance(a)} }
 
 // inputs is a sparse vector. A column may occur twice.
 type inputs []input
@@ -133,7 +111,7 @@ func (g *group) whiten(size int) {
 			g.scattered.RawRowView(i)[in.column] += in.x * g.scatter[in.column]
 		}
 		for k := i; k < n; k++ {
-			noise.Set(i, k, g.rows[k].inputs.dot(g.scattered.RawRowView(i))+row.tangle.covariance(g.rows[k].tangle))
+			noise.Set(i, k, g.rows[k].inputs.dot(g.scattered.RawRowView(i))+row.moves.covariance(g.rows[k].moves))
 		}
 		noise.RawRowView(i)[i] += row.y.variance
 	}
@@ -165,6 +143,7 @@ func (g *group) follow(shared gaussian) {
 	}
 	for i, row := range g.rows {
 		slope, variance := floats.Dot(g.inverse.RawRowView(i), residuals), 1/precision.At(i, i)
+		g.rows[i].slope = slope
 		g.rows[i].cavity = normal{row.y.mean - slope*variance, max(0, variance-row.y.variance)}
 		for j, x := range g.scattered.RawRowView(i) {
 			g.deviations[j] = g.deviations[j].plus(normal{x * slope, -x * pull.At(i, j)})

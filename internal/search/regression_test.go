@@ -10,12 +10,12 @@ import (
 )
 
 // The reference is the textbook posterior of one long vector: the shared
-// weights, then each group's deviations, then each group's interactions of three causes.
+// weights, then each group's deviations, then each group's interactions of three moves.
 func TestRegressionMatchesTheFlatModel(t *testing.T) {
 	const size, groups, rows = 5, 3, 7
 	rng, r := rand.New(rand.NewPCG(1, 2)), regression{}
 	const weights = size * (1 + groups)
-	causes := tangle{{2, 0.3}, {5, 0.8}, {9, 0.5}}
+	all := moves{{2, 0.3}, {5, 0.8}, {9, 0.5}}
 	precision, shift := mat.NewDense(weights+3*groups, weights+3*groups, nil), mat.NewVecDense(weights+3*groups, nil)
 	whole := map[*group][]*mat.VecDense{}
 	for j := range size {
@@ -29,9 +29,9 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 			g.scatter = append(g.scatter, 0.01+rng.Float64())
 			precision.Set(k*size+j, k*size+j, 1/g.scatter[j])
 		}
-		for j, cause := range causes {
+		for j, m := range all {
 			pair := weights + 3*(k-1) + j
-			precision.Set(pair, pair, 1/(cause.x*causes[(j+1)%3].x))
+			precision.Set(pair, pair, 1/(m.size*all[(j+1)%3].size))
 		}
 		for range rows {
 			row, x := row{y: normal{rng.NormFloat64(), 0.1 + rng.Float64()}}, mat.NewVecDense(shift.Len(), nil)
@@ -42,9 +42,9 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 				x.SetVec(k*size+j, in.x)
 			}
 			held := rng.IntN(8)
-			for j, cause := range causes {
+			for j, m := range all {
 				if held>>j&1 == 1 {
-					row.tangle = append(row.tangle, cause)
+					row.moves = append(row.moves, m)
 					x.SetVec(weights+3*(k-1)+j, float64(held>>((j+1)%3)&1))
 				}
 			}
@@ -69,6 +69,9 @@ func TestRegressionMatchesTheFlatModel(t *testing.T) {
 			if !(math.Abs(got.mean-want.mean)+math.Abs(got.variance-want.variance) < 1e-9) {
 				t.Fatalf("a row and its cavity give %v, want %v", got, want)
 			}
+		}
+		if got, want := g.interactions(all[:2]), mean.AtVec(weights+3*k); !(math.Abs(got-want) < 1e-9) {
+			t.Fatalf("group %d has an interaction of %v, want %v", k, got, want)
 		}
 		for i := range size {
 			for j := range size {

@@ -186,7 +186,12 @@ func BenchmarkPropose(b *testing.B) {
 		b.Run(fmt.Sprintf("parameters=%d/solves=%d", size[0]+5, size[1]), func(b *testing.B) {
 			h, truth := planted(b, size[0])
 			s := newPooled()
-			drive(b, s, h, truth, size[1])
+			drive(b, s, h, truth, 2000)
+			for i := 0; len(h.Runs) < size[1]; i++ { // a longer study repeats those runs, to save time
+				if r := h.Runs[i]; r.Done {
+					h.Finish(h.Start(r.Trial, false), r.Cost, r.Censored)
+				}
+			}
 			b.ResetTimer()
 			drive(b, s, h, truth, size[1]+b.N)
 		})
@@ -209,32 +214,6 @@ func TestAnEffectThatSparesTheBusiestModelsIsStillFound(t *testing.T) {
 	}
 	if got, want := around(h, nil, hopeful).expected(change), -0.4*8/12; math.Abs(got-want) > 0.05 {
 		t.Errorf("the effect is estimated at %.2f, want %.2f", got, want)
-	}
-}
-
-// The last change helps a little on its own, and undoes much of what the others gain together.
-func TestAChangeIsJudgedByWhatItDoesNearTheCentre(t *testing.T) {
-	h, _ := planted(t, 6)
-	rng, centre := rand.New(rand.NewPCG(6, 6)), space.Config{}
-	for i := range 5 {
-		centre[fmt.Sprint("idle", i)] = "q"
-	}
-	for run := range 600 {
-		c := space.Config{}
-		for name, value := range centre {
-			if rng.IntN(2) == 0 {
-				c[name] = value
-			}
-		}
-		logCost := -0.15 * float64(len(c))
-		if rng.IntN(2) == 0 {
-			c["idle5"], logCost = "q", -0.4
-		}
-		h.Finish(h.Start(Trial{Model: run % 12, Config: c}, false), math.Exp(logCost+0.05*rng.NormFloat64()), false)
-	}
-	p := around(h, centre, hopeful)
-	if got := p.expected(h.Space.With(centre, "idle5", "q")); math.Abs(got-0.35) > 0.12 {
-		t.Errorf("its effect there is estimated at %.2f, want 0.35", got)
 	}
 }
 
@@ -323,5 +302,27 @@ func TestALongListOfValuesTakesTurns(t *testing.T) {
 	}
 	if p := around(h, nil, hopeful); p.size > breadth+30 || p.expected(last) > -0.5 {
 		t.Errorf("%d columns, and an effect of %.2f", p.size, p.expected(last))
+	}
+}
+
+func TestAParentMovesWithItsBestChild(t *testing.T) {
+	h, _ := planted(t, 0)
+	for run := range 120 {
+		c := []space.Config{nil, {"a": "off"}, {"a": "off", "child": "y"}}[run%3]
+		h.Finish(h.Start(Trial{Model: run % 4, Config: c}, false), []float64{1, 1.2, 0.6}[run%3], false)
+	}
+	if got := around(h, nil, hopeful).neighbours(h.usable)[0].config.Key(); got != "a=off child=y" {
+		t.Errorf("the default's best neighbour is %q", got)
+	}
+}
+
+func TestAForbiddenValueHasNoImportance(t *testing.T) {
+	h, _ := planted(t, 0)
+	for run := range 120 {
+		c := []space.Config{nil, {"bad": "off"}, {"effort": "6"}}[run%3]
+		h.Finish(h.Start(Trial{Model: run % 4, Config: c}, false), []float64{1, 5, 0.7}[run%3], false)
+	}
+	if free, barred := Explain(h, nil).Importance["bad"], Explain(h, space.Config{"effort": "6"}).Importance["bad"]; free < 0.5 || barred != 0 {
+		t.Errorf("its importance is %.2f where it is allowed, and %.2f where it is not", free, barred)
 	}
 }

@@ -17,7 +17,10 @@ const (
 	trends
 )
 
-var trendPriors = [trends]normal{anyChange: {0, 0.08 * 0.08}, doingLess: {0, 0.08 * 0.08}, priorHolds: {1, 0.8 * 0.8}}
+// trends gives the prior of each.
+func (o outlook) trends() []normal {
+	return []normal{anyChange: {0, o.anyChange * o.anyChange}, doingLess: {0, 0.08 * 0.08}, priorHolds: {1, 0.8 * 0.8}}
+}
 
 // less is 1 for a change that seems to turn some work off, and negative for one that turns it on or up.
 func less(p space.Parameter, c Change) float64 {

@@ -111,7 +111,8 @@ func (s *Space) Allowed(c Config) bool { return len(s.forbidden) == 0 || s.broke
 
 // IsParent reports whether a parameter has a say in which others are active.
 func (s *Space) IsParent(name string) bool {
-	return slices.ContainsFunc(s.conditional, func(child int) bool { return slices.Contains(s.conditions[child].reads(), s.index[name]) })
+	slot, known := s.index[name]
+	return known && slices.ContainsFunc(s.conditional, func(child int) bool { return slices.Contains(s.conditions[child].reads(), slot) })
 }
 
 // With returns a copy of c with one value changed, in normal form.

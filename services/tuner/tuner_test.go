@@ -108,7 +108,7 @@ func TestFewNeedlessChangesAreRecommended(t *testing.T) {
 		spec.Seed = seed
 		needless += len(simulate(t, 30, spec, gain(2)).Result.Settings) - 1
 	}
-	if needless > 5*studies {
+	if needless > 4*studies {
 		t.Errorf("%d studies changed %d of their 13 idle parameters in all", studies, needless)
 	}
 }

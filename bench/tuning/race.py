@@ -44,7 +44,8 @@ def on_solver(solver: str, family: str) -> Race:
         return Live(solver, folder / "models", 10, folder / "solves.jsonl")
 
     theirs = doubling(10, 160)
-    return Race(ground, 3, {"miptune": theirs[:-1], "miptune, fresh": [10], "miptune, warm": [10], "irace": theirs, "SMAC3 1.4": theirs})
+    peers = dict.fromkeys(["irace", "SMAC3 1.4", "Optuna"], theirs)
+    return Race(ground, 3, {"miptune": theirs[:-1], "miptune, fresh": theirs[:3], "miptune, warm": [10]} | peers)
 
 
 def races(regions: Path) -> dict[str, Race]:
@@ -63,7 +64,9 @@ def run(ground: Ground, tuner: str, seeds: int, budgets: list[int], folder: Path
         if missing := [budget for budget in budgets if str(budget) not in known]:
             arena = Arena(ground, seed)
             with TemporaryDirectory() as scratch:
-                known |= {str(b): arena.score(c) for b, c in zip(missing, TUNERS[tuner](arena, missing, Path(scratch)), strict=True)}
+                choices = TUNERS[tuner](arena, missing, Path(scratch))
+            judged = {choice: 1.0 if choice == ground.default else arena.score(choice) for choice in dict.fromkeys(choices)}
+            known |= {str(budget): judged[choice] for budget, choice in zip(missing, choices, strict=True)}
             saved.write_text(json.dumps(known))
         # A peer that could not be offered the default is never scored below it.
         floor = 0 if tuner.startswith("miptune") or ground.default_is_inside else 1

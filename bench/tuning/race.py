@@ -37,22 +37,23 @@ def on_table(path: Path) -> Race:
     return Race(lambda _: Table(path), 20, budgets)
 
 
-def on_solver(solver: str, family: str) -> Race:
+def on_solver(solver: str, family: str, everyone: bool) -> Race:
     def ground(folder: Path) -> Ground:
         if not (folder / "models").exists():
             write_models(family, solver, 0.1, 24, folder / "models")
         return Live(solver, folder / "models", 10, folder / "solves.jsonl")
 
     theirs = doubling(10, 160)
-    peers = dict.fromkeys(["irace", "SMAC3 1.4", "Optuna"], theirs)
-    return Race(ground, 3, {"miptune": theirs[:-1], "miptune, fresh": theirs[:3], "miptune, warm": [10]} | peers)
+    budgets = {"miptune": theirs[:-1], "miptune, fresh": theirs[:3], "miptune, warm": theirs[:1], "irace": theirs, "SMAC3 1.4": theirs, "Optuna": theirs}
+    return Race(ground, 3, {tuner: budgets[tuner] for tuner in budgets if everyone or tuner in ("miptune", "SMAC3 1.4")})
 
 
 def races(regions: Path) -> dict[str, Race]:
     tables = {"cplex-paper": HERE.parents[1] / "docs" / "experiments" / "runs.csv.gz", "scip-regions200": regions}
     tables |= {path.name.removesuffix(".csv.gz"): path for path in sorted((HERE / "tables").glob("*.csv.gz"))}
-    pairs = [("highs", "medians"), ("scip", "thermal"), ("highs", "freight"), ("scip", "projects")]
-    live = {f"live-{solver}-{family}": on_solver(solver, family) for solver, family in pairs}
+    # The last two take five times as long, so they race only one peer.
+    pairs = [("highs", "freight", True), ("scip", "projects", True), ("highs", "medians", False), ("scip", "thermal", False)]
+    live = {f"live-{solver}-{family}": on_solver(solver, family, everyone) for solver, family, everyone in pairs}
     return {name: on_table(path) for name, path in tables.items()} | live
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
+import families
 from arena import Arena, Ground
 from curves import Curve, draw, tabulate
 from live import Live
-from record import write_models
 from recorded import Table
 from tuners import HERE, TUNERS
 
@@ -37,23 +37,22 @@ def on_table(path: Path) -> Race:
     return Race(lambda _: Table(path), 20, budgets)
 
 
-def on_solver(solver: str, family: str, everyone: bool) -> Race:
+def on_solver(solver: str, family: families.Family, size: int) -> Race:
     def ground(folder: Path) -> Ground:
-        if not (folder / "models").exists():
-            write_models(family, solver, 0.1, 24, folder / "models")
+        families.write(family, size, 24, folder / "models")
         return Live(solver, folder / "models", 10, folder / "solves.jsonl")
 
     theirs = doubling(10, 160)
-    budgets = {"miptune": theirs[:-1], "miptune, fresh": theirs[:3], "miptune, warm": theirs[:1], "irace": theirs, "SMAC3 1.4": theirs, "Optuna": theirs}
-    return Race(ground, 3, {tuner: budgets[tuner] for tuner in budgets if everyone or tuner in ("miptune", "SMAC3 1.4")})
+    peers = dict.fromkeys(["irace", "SMAC3 1.4", "Optuna"], theirs)
+    return Race(ground, 3, {"miptune": theirs[:-1], "miptune, fresh": theirs[:3], "miptune, warm": theirs[:1]} | peers)
 
 
 def races(regions: Path) -> dict[str, Race]:
     tables = {"cplex-paper": HERE.parents[1] / "docs" / "experiments" / "runs.csv.gz", "scip-regions200": regions}
     tables |= {path.name.removesuffix(".csv.gz"): path for path in sorted((HERE / "tables").glob("*.csv.gz"))}
-    # The last two take five times as long, so they race only one peer.
-    pairs = [("highs", "freight", True), ("scip", "projects", True), ("highs", "medians", False), ("scip", "thermal", False)]
-    live = {f"live-{solver}-{family}": on_solver(solver, family, everyone) for solver, family, everyone in pairs}
+    # Sizes are fixed, and not fitted to the machine, since the next size up can favour quite other settings.
+    cases = [("highs", families.freight, 6), ("scip", families.projects, 9), ("highs", families.medians, 6), ("scip", families.thermal, 9)]
+    live = {f"live-{solver}-{family.__name__}": on_solver(solver, family, size) for solver, family, size in cases}
     return {name: on_table(path) for name, path in tables.items()} | live
 
 

@@ -23,20 +23,20 @@ PARAMETERS = {
 MODELS = 16
 
 
-def write_models(family: str, solver: str, seconds: float, count: int, folder: Path) -> None:
-    """Write hydro models, or those of a generator at the size that takes the solver so long."""
+def write_models(family: str, solver: str, folder: Path) -> None:
+    """Write hydro models, or those of a generator at a size that the solver finishes quickly."""
     if family == "hydro":
-        miptune("generate", "hydro", "--out", folder, "--count", count, "--size", "tiny")
+        miptune("generate", "hydro", "--out", folder, "--count", MODELS, "--size", "tiny")
     else:
         generator = getattr(families, family)
-        families.write(generator, families.calibrate(generator, solver, seconds), count, folder)
+        families.write(generator, families.calibrate(generator, solver, 0.08), MODELS, folder)
 
 
 def record(solver: str, family: str, table: Path) -> None:
     parameters = [text.split() for text in PARAMETERS[solver].split(",")]
     with TemporaryDirectory() as name:
         folder = Path(name)
-        write_models(family, solver, 0.08, MODELS, folder / "models")
+        write_models(family, solver, folder / "models")
         (folder / "space.pcs").write_text("".join(f"{p} categorical {{{default}, {other}}} [{default}]\n" for p, default, other in parameters))
         study = ["--solver", solver, "--space", folder / "space.pcs", "--strategy", "random", "--learner", "tree", "--no-validate", "--name", "all"]
         miptune("tune", folder / "models", *study, "--runs", MODELS << len(parameters), "--cutoff", "1.5s", "--store", folder / "store")

@@ -51,8 +51,14 @@ def races(regions: Path) -> dict[str, Race]:
     tables = {"cplex-paper": HERE.parents[1] / "docs" / "experiments" / "runs.csv.gz", "scip-regions200": regions}
     tables |= {path.name.removesuffix(".csv.gz"): path for path in sorted((HERE / "tables").glob("*.csv.gz"))}
     # Sizes are fixed, and not fitted to the machine, since the next size up can favour quite other settings.
-    cases = [("highs", families.freight, 6), ("scip", families.projects, 9), ("highs", families.medians, 6), ("scip", families.thermal, 9)]
-    live = {f"live-{solver}-{family.__name__}": on_solver(solver, family, size) for solver, family, size in cases}
+    cases = [
+        ("highs", families.freight, 6),
+        ("scip", families.projects, 6),
+        ("scip", families.projects, 9),
+        ("highs", families.medians, 6),
+        ("scip", families.thermal, 9),
+    ]
+    live = {f"live-{solver}-{family.__name__}-{size}": on_solver(solver, family, size) for solver, family, size in cases}
     return {name: on_table(path) for name, path in tables.items()} | live
 
 

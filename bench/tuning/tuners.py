@@ -32,7 +32,8 @@ def miptune(flags: list[str], arena: Arena, budgets: list[int], folder: Path, ea
             if "never finished" not in str(error):
                 raise
             return ground.default
-        assert result["solver_seconds"] <= 1.05 * budget * arena.unit, "miptune overspent"
+        spent = result["solver_seconds"] / arena.unit
+        assert spent <= 1.05 * budget, f"miptune spent {spent:.1f} of a budget of {budget}"
         return ground.config(result["configuration"])
 
     for budget in budgets:

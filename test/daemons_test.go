@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/miptune/miptune/events"
-	"github.com/miptune/miptune/internal/solver"
 	ps "github.com/shirou/gopsutil/v4/process"
 )
 
@@ -25,12 +24,8 @@ func (s *site) procfile() (started []*process) {
 }
 
 func TestProcfileTunesWithHiGHS(t *testing.T) {
-	highs, err := solver.Find(t.Context(), "highs")
-	if err != nil {
-		t.Skip(err)
-	}
 	s := newSite(t)
-	s.env = append(s.env, "MIPTUNE_HIGHS="+highs.Path)
+	highs := s.realHiGHS()
 	daemons := s.procfile()
 	s.run("miptune generate hydro --out models --count 4 --size small")
 	s.await("the daemons", func() bool {

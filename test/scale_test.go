@@ -122,6 +122,7 @@ func BenchmarkLargeModel(b *testing.B) {
 // BenchmarkTwoWorkers runs the whole command with real HiGHS, on models that take about half a second.
 func BenchmarkTwoWorkers(b *testing.B) {
 	s := newSite(b)
+	s.realHiGHS()
 	s.run("miptune generate hydro --out hydro --count 30 --seed 7")
 	// The full space would soon make the solves much quicker than that.
 	s.write("mild.pcs", "mip_lp_age_limit integer [5, 20] [10]\nmip_pool_age_limit integer [15, 60] [30]\nmip_detect_symmetry categorical {true, false} [true]")

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/miptune/miptune/events"
+	"github.com/miptune/miptune/internal/solver"
 )
 
 // patience bounds every wait. It is far above what a quiet machine needs.
@@ -79,6 +80,16 @@ func (s *site) write(name, text string) {
 func (s *site) read(name string) string {
 	text, _ := os.ReadFile(s.path(name))
 	return string(text)
+}
+
+// realHiGHS names the user's HiGHS, which the site's own $HOME would hide.
+func (s *site) realHiGHS() *solver.Solver {
+	highs, err := solver.Find(s.Context(), "highs")
+	if err != nil {
+		s.Skip(err)
+	}
+	s.env = append(s.env, "MIPTUNE_HIGHS="+highs.Path)
+	return highs
 }
 
 // standIn writes small models, and replaces HiGHS by a script that runs some shell

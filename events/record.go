@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	json2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	json2 "encoding/json/v2"
 )
 
 // version is the format of the events that this release writes, and the newest that it reads.

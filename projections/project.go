@@ -6,7 +6,7 @@ import (
 	"errors"
 	"log/slog"
 
-	json2 "github.com/go-json-experiment/json"
+	json2 "encoding/json/v2"
 	"github.com/jmoiron/sqlx"
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/run"

@@ -12,11 +12,9 @@ import (
 	"github.com/miptune/miptune/services/worker"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
 )
 
 const checkout = "../.."
@@ -32,26 +30,25 @@ func readPage(t *testing.T, path string) (p page) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	markdown := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(parser.WithAutoHeadingID()))
-	_ = ast.Walk(markdown.Parser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	markdown := parser.New(parser.WithExtensions(extension.TableParser), parser.WithAutoHeadingID())
+	_ = ast.Walk(markdown.Parse(source), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
 		switch n := n.(type) {
-		case *ast.FencedCodeBlock:
-			if string(n.Language(source)) == "sh" {
-				p.script += string(n.Lines().Value(source))
+		case *ast.CodeBlock:
+			if language, _ := n.Language(source); language == "sh" {
+				p.script += n.Value.Str(source)
 			}
 		case *ast.CodeSpan:
-			span := text.NewSegment(n.FirstChild().(*ast.Text).Segment.Start, n.LastChild().(*ast.Text).Segment.Stop)
-			p.spans = append(p.spans, strings.Join(strings.Fields(string(span.Value(source))), " "))
+			p.spans = append(p.spans, strings.Join(strings.Fields(n.Value.Value(source)), " "))
 		case *ast.Link:
-			p.links = append(p.links, string(n.Destination))
+			p.links = append(p.links, n.Destination.Value(source))
 		case *ast.Image:
-			p.links = append(p.links, string(n.Destination))
+			p.links = append(p.links, n.Destination.Value(source))
 		case *ast.Heading:
-			id, _ := n.AttributeString("id")
-			p.anchors = append(p.anchors, string(id.([]byte)))
+			id, _ := n.Attribute("id")
+			p.anchors = append(p.anchors, id.Value(source))
 		}
 		return ast.WalkContinue, nil
 	})

@@ -141,7 +141,7 @@ func TestDeletingTheFileDisturbsNobody(t *testing.T) {
 
 func TestRecallRespectsTheCap(t *testing.T) {
 	log := logOf(t, "a", 3)
-	check(t, log.Append(t.Context(), "s", proposal(3), events.SolveCompleted{Job: 3, Outcome: run.Outcome{Status: run.Timeout, Time: 100}}))
+	check(t, log.Append(t.Context(), "s", proposal(3), events.SolveCompleted{Job: 3, Status: run.Timeout, Time: 100}))
 	db := openAt(t, filepath.Join(t.TempDir(), "p.db"), log)
 	for _, c := range []struct {
 		job   int
@@ -174,7 +174,7 @@ func TestAnUnreadableEventIsListedAndSkipped(t *testing.T) {
 
 func TestAJobComesBackWhole(t *testing.T) {
 	log, ctx := logOf(t, "a", 2), t.Context()
-	imported := events.SolvesImported{First: 3, Runs: []events.ImportedRun{{Seed: 3}, {Seed: 4, Outcome: run.Outcome{Time: 5}}}}
+	imported := events.SolvesImported{First: 3, Runs: []events.ImportedRun{{Seed: 3}, {Seed: 4, Time: 5}}}
 	check(t, log.Append(ctx, "s", proposal(2), imported))
 	db := openAt(t, filepath.Join(t.TempDir(), "p.db"), log)
 	if p, o, err := db.Job(ctx, "s", 1); err != nil || !reflect.DeepEqual(p, proposal(1)) || o.Time != 2 {

@@ -14,7 +14,7 @@ import (
 
 func openStore(t *testing.T, dir string) services.Env {
 	t.Helper()
-	env, err := services.Options{Address: events.Address{Store: dir}}.Open(t.Context(), "test")
+	env, err := services.Options{Store: dir}.Open(t.Context(), "test")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -87,7 +87,7 @@ func readModels(ctx context.Context, train, test []string, spec events.TuningReq
 			return nil, err
 		}
 		for _, path := range found {
-			models = append(models, &modelFile{path: path, ModelRegistered: events.ModelRegistered{Train: i == 0, Test: i == 1}})
+			models = append(models, &modelFile{path: path, Train: i == 0, Test: i == 1})
 		}
 	}
 	if len(models) >= 1000 {

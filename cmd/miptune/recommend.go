@@ -153,7 +153,7 @@ func (a *app) solveModel(ctx context.Context, env services.Env, t attendance, pa
 	if s.Plan == nil || s.Class == nil {
 		return nil, fmt.Errorf("study %s has run no solver of its own; `miptune recommend` gives its settings", s.Spec.Name)
 	}
-	model := modelFile{path: path, ModelRegistered: events.ModelRegistered{Name: filepath.Base(path)}}
+	model := modelFile{path: path, Name: filepath.Base(path)}
 	if err := model.describe(ctx, *s.Spec); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func TestUseWhileTuning(t *testing.T) {
 	}
 	check(os.WriteFile(filepath.Join(dir, "m.lp"), []byte("Maximize\n 3 x + 4 y\nSubject To\n 2 x + 3 y <= 7\nGeneral\n x y\nEnd\n"), 0o666))
 	runs := "instance,presolve,seconds,status\n"
-	for _, instance := range strings.Split("abcdef", "") {
+	for instance := range strings.SplitSeq("abcdef", "") {
 		runs += instance + ",choose,9,optimal\n" + instance + ",off,1,optimal\n"
 	}
 	check(os.WriteFile(filepath.Join(dir, "runs.csv"), []byte(runs), 0o666))

@@ -64,7 +64,7 @@ func drawPanels(w io.Writer, rows []Row, label string, value func(Row) Quartiles
 			}
 		}
 		for i, strategy := range runsOf(learner, func(r Row) string { return r.Strategy }) {
-			median := &plotter.Line{LineStyle: draw.LineStyle{Color: palette[i%len(palette)], Width: 1.5}}
+			median := &plotter.Line{Color: palette[i%len(palette)], Width: 1.5}
 			var band plotter.XYs
 			for _, r := range strategy {
 				q, x := value(r), float64(r.Solves)

@@ -48,7 +48,7 @@ var lpHeadings = map[string]lpSection{
 }
 
 func readLP(in *lines, b *builder) error {
-	r := &lpReader{lpScanner: lpScanner{in: in}, builder: b}
+	r := &lpReader{in: in, builder: b}
 	r.readObjective()
 	for r.err == nil && r.section != lpEnd {
 		if section, rest := r.heading(); section == lpUnsupported {

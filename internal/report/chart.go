@@ -126,16 +126,16 @@ func (c *chart) add(name string, series int, p plot.Plotter) {
 func (c *chart) dots(name string, series int, points plotter.XYs) {
 	if len(points) > 0 {
 		radius := vg.Length(max(1.6, 4-math.Log10(float64(len(points)))))
-		c.add(name, series, &plotter.Scatter{XYs: Thin(points, 600), GlyphStyle: draw.GlyphStyle{Color: colour(series), Radius: radius, Shape: draw.CircleGlyph{}}})
+		c.add(name, series, &plotter.Scatter{XYs: Thin(points, 600), Color: colour(series), Radius: radius, Shape: draw.CircleGlyph{}})
 	}
 }
 
 func (c *chart) steps(name string, series int, points plotter.XYs) {
-	c.add(name, series, &plotter.Line{XYs: Thin(points, 600), StepStyle: plotter.PostStep, LineStyle: draw.LineStyle{Color: colour(series), Width: 1.8}})
+	c.add(name, series, &plotter.Line{XYs: Thin(points, 600), StepStyle: plotter.PostStep, Color: colour(series), Width: 1.8})
 }
 
 func (c *chart) guide(from, to plotter.XY) {
-	c.Add(&plotter.Line{XYs: plotter.XYs{from, to}, LineStyle: draw.LineStyle{Color: color.Black, Width: 0.7, Dashes: []vg.Length{4, 3}}})
+	c.Add(&plotter.Line{XYs: plotter.XYs{from, to}, Color: color.Black, Width: 0.7, Dashes: []vg.Length{4, 3}})
 }
 
 // diagonal gives both axes the same range, and marks where they are equal.

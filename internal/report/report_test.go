@@ -56,7 +56,7 @@ func TestAnyCostsCanBeDrawn(t *testing.T) {
 		s := &Study{
 			Models: []string{"m"}, Seconds: x() - 1e-30, Rounds: [][]stats.Run{{a, b}},
 			Candidates: []Candidate{{Pairs: []stats.Pair{{Base: a, Other: b}}}},
-			Result:     words.Result{Comparisons: []words.Comparison{{Comparison: stats.Comparison{Pairs: 2, Speedup: x(), Interval: &[2]float64{x(), x()}}}}},
+			Result:     words.Result{Comparisons: []words.Comparison{{Pairs: 2, Speedup: x(), Interval: &[2]float64{x(), x()}}}},
 			Leaders:    []Leader{{0, x() - 1e-30}}, Seeds: []Repeats{{Costs: [][]float64{{x(), x()}}}},
 			Actual: []Cost{{x(), a.TimedOut}}, Predictors: []Predictor{{Predictions: []learn.Prediction{{Cost: x()}}}},
 		}

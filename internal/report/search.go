@@ -11,7 +11,6 @@ import (
 	"github.com/miptune/miptune/internal/stats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // Ablation gives the speed-up that each change adds to those before it.
@@ -60,7 +59,7 @@ func (s *Study) ProgressChart() (*Figure, error) {
 		if i := best.Interval; i != nil {
 			// An interval from a few models may be so wide as to flatten the curve, so it is cut off at the frame.
 			low, high := c.Y.Min/3, c.Y.Max*3
-			c.Add(&plotter.Line{XYs: plotter.XYs{point(end, i[0]), point(end, i[1])}, LineStyle: draw.LineStyle{Color: colour(tunedColour), Width: 1.8}})
+			c.Add(&plotter.Line{XYs: plotter.XYs{point(end, i[0]), point(end, i[1])}, Color: colour(tunedColour), Width: 1.8})
 			c.Y.Min, c.Y.Max = max(c.Y.Min, low), min(c.Y.Max, high)
 		}
 	}

@@ -104,7 +104,7 @@ func jobFor(t testing.TB, model *mip.Model) Job {
 	}
 	return Job{
 		Path: write(t, filepath.Join(t.TempDir(), "it's a modèle.mps"), mps.String()), Model: model,
-		Conditions: run.Conditions{Objective: run.Time, Threads: 1}, Seed: 1, Cap: 20,
+		Objective: run.Time, Threads: 1, Seed: 1, Cap: 20,
 	}
 }
 

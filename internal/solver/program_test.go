@@ -22,7 +22,7 @@ func TestProgramGetsOnlyWhatItsSpaceAllows(t *testing.T) {
 		t.Errorf("%s: %s", r.Status, r.Output)
 	}
 	for _, bad := range []space.Config{{"mode": "c"}, {"n": "10"}, {"n": "2 -x"}, {"file": "a"}} {
-		for _, job := range []Job{{Path: path, Settings: bad}, {Path: path, Conditions: run.Conditions{Base: bad}}} {
+		for _, job := range []Job{{Path: path, Settings: bad}, {Path: path, Base: bad}} {
 			if r := must(s.Solve(t.Context(), job)); r.Status != run.Refused {
 				t.Errorf("%v gave %s: %s", bad, r.Status, r.Output)
 			}

@@ -51,7 +51,7 @@ func (s *Solver) solveIn(ctx context.Context, scratch *Scratch, job Job) (Result
 	job = job.capped()
 	p, err := s.plan(job, scratch.Dir)
 	if err != nil {
-		return Result{Outcome: run.Outcome{Status: run.Refused, Detail: err.Error()}}, nil
+		return Result{Status: run.Refused, Detail: err.Error()}, nil
 	}
 	if err := errors.Join(p.write(scratch.Dir), link(job.Path, scratch.path(p.model))); err != nil {
 		return Result{}, err
@@ -61,7 +61,7 @@ func (s *Solver) solveIn(ctx context.Context, scratch *Scratch, job Job) (Result
 	case err == nil:
 		return p.judge(e), nil
 	case s.Program != nil && ctx.Err() == nil: // a script without #!, say, which no second try would mend
-		return Result{Outcome: run.Outcome{Status: run.Crashed, Detail: err.Error()}}, nil
+		return Result{Status: run.Crashed, Detail: err.Error()}, nil
 	}
 	return Result{}, fmt.Errorf("run %s: %w", s.Name, err)
 }

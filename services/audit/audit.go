@@ -38,7 +38,7 @@ func Run(ctx context.Context, env services.Env, earlier string) (Report, error) 
 	if err != nil {
 		return Report{}, err
 	}
-	a := auditor{Report: Report{Problems: []string{}}, env: env, digest: newDigest(), studies: map[string]*opened{}, blobs: map[string]string{}}
+	a := auditor{Problems: []string{}, env: env, digest: newDigest(), studies: map[string]*opened{}, blobs: map[string]string{}}
 	then := a.digest.String()
 	tables, err := env.DB.Differences(ctx, func(batch []events.Record) error {
 		for _, record := range batch {

@@ -41,7 +41,7 @@ type site struct {
 }
 
 func newSite(t testing.TB) site {
-	env := must(services.Options{Address: events.Address{Store: t.TempDir()}}.Open(t.Context(), "test"))
+	env := must(services.Options{Store: t.TempDir()}.Open(t.Context(), "test"))
 	t.Cleanup(env.Close)
 	server := must(Start(t.Context(), env, 0))
 	t.Cleanup(server.Close)
@@ -119,7 +119,7 @@ func (y *story) solve(p events.IndividualProposed) {
 	}
 	y.tell(p, events.SolveCompleted{
 		Job: p.Job, Host: "host" + markup, CPU: markup, Version: markup, Output: y.output,
-		Outcome: run.Outcome{Status: run.Optimal, Time: seconds, Seconds: seconds, Objective: new(7.0), Bound: new(7 - seconds/100), Detail: markup},
+		Status: run.Optimal, Time: seconds, Seconds: seconds, Objective: new(7.0), Bound: new(7 - seconds/100), Detail: markup,
 	})
 }
 
@@ -166,10 +166,9 @@ func (s site) everyKind() map[string][]string {
 	s.begin("running", plain).search(36).save()
 	s.begin("cancelled", plain).search(18).tell(events.TuningStopped{}, events.TuningStopped{Cancelled: true}).save()
 	s.begin("failed", plain).tell(events.ModelExcluded{Reason: "infeasible " + markup}, events.TuningFailed{Reason: "no model " + markup}).save()
-	s.begin("lab", events.TuningRequested{Experiment: &experiment.Design{}}).tell(events.CurveMeasured{Curve: experiment.Curve{
+	s.begin("lab", events.TuningRequested{Experiment: &experiment.Design{}}).tell(events.CurveMeasured{
 		Strategy: "random", Learner: markup, Default: []float64{4}, Best: []float64{1},
-		Points: []experiment.Point{{Solves: 10, Error: 0.3, Chosen: []float64{3}}, {Solves: 20, Error: 0.2, Chosen: []float64{2}}},
-	}}).save()
+		Points: []experiment.Point{{Solves: 10, Error: 0.3, Chosen: []float64{3}}, {Solves: 20, Error: 0.2, Chosen: []float64{2}}}}).save()
 	return map[string][]string{
 		"tuned": { // 3.08 is the sixth root of 4^5 / 1.2
 			"3.08× faster than the default", "12 pairs with fresh seeds on 6 models", "simplifies " + markup, "presolve = off", "Slower on 1 model: model2" + markup + ".",

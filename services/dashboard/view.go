@@ -48,7 +48,7 @@ func (vs *views) of(id string) *view {
 	defer vs.Unlock()
 	maps.DeleteFunc(vs.byID, func(_ string, v *view) bool { return time.Since(v.asked) > forgotten })
 	if vs.byID[id] == nil {
-		vs.byID[id] = &view{history: history{State: study.New(id)}}
+		vs.byID[id] = &view{State: study.New(id)}
 	}
 	vs.byID[id].asked = time.Now()
 	return vs.byID[id]

@@ -72,7 +72,7 @@ func TestAProbeThatWasCutShortIsNoWitness(t *testing.T) {
 	s.Models = []events.ModelRegistered{{Digest: "d"}}
 	g := newJudge(s)
 	ended := func(phase events.Phase, key string, status run.Status) *study.Job {
-		return &study.Job{IndividualProposed: events.IndividualProposed{Phase: phase}, Key: key, Result: &events.SolveCompleted{Outcome: run.Outcome{Status: status}}}
+		return &study.Job{Phase: phase, Key: key, Result: &events.SolveCompleted{Status: status}}
 	}
 	g.observe(ended(events.Probe, "", run.Timeout))
 	g.observe(ended(events.Search, "fast=on", run.Infeasible))

@@ -318,7 +318,7 @@ func TestATableRevealsNoMoreThanASolver(t *testing.T) {
 		for i := range 9 { // d is never recorded
 			seconds := []float64{4, 1, 30}[i%3] + float64(i)/10
 			rows = append(rows, table.Run{Instance: fmt.Sprint(m), Settings: space.Config{"p": "abc"[i%3 : i%3+1]}, Seed: i / 3, Line: len(rows) + 1,
-				Outcome: run.Outcome{Status: run.Optimal, Time: seconds, Seconds: seconds}})
+				Status: run.Optimal, Time: seconds, Seconds: seconds})
 		}
 	}
 	s.publish(events.TuningRequested{Space: sp, Table: "t", Strategy: "auto", Cutoff: 40, Budget: events.Budget{Runs: 500}, Conditions: run.Conditions{Objective: run.Time}})

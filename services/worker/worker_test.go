@@ -61,7 +61,7 @@ func (r *rig) solve(ctx context.Context, job solver.Job) (solver.Result, error) 
 	case <-end:
 	case <-ctx.Done():
 	}
-	return solver.Result{Outcome: run.Outcome{Status: run.Optimal}}, ctx.Err()
+	return solver.Result{Status: run.Optimal}, ctx.Err()
 }
 
 // start runs a worker, and returns what stops it.

@@ -58,7 +58,7 @@ func read(path string) (samples []learn.Sample, _ error) {
 		return nil, err
 	}
 	for _, s := range export.Solves {
-		job := study.Job{IndividualProposed: events.IndividualProposed{Cap: s.Cap}, Result: &s.SolveCompleted}
+		job := study.Job{Cap: s.Cap, Result: &s.SolveCompleted}
 		cost, censored := job.Cost()
 		samples = append(samples, learn.Sample{Model: s.Model, Config: s.Settings, Cost: cost, Censored: censored})
 	}

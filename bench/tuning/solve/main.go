@@ -25,7 +25,7 @@ func serve(ctx context.Context, name string) error {
 		return err
 	}
 	for in := json.NewDecoder(os.Stdin); in.More(); {
-		job := solver.Job{Conditions: run.Conditions{Objective: run.Time, Gap: solver.DefaultGap(name), Threads: 1}}
+		job := solver.Job{Objective: run.Time, Gap: solver.DefaultGap(name), Threads: 1}
 		if err := in.Decode(&job); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/projections"
@@ -81,18 +82,17 @@ func (e Env) Run(ctx context.Context, services ...Service) error {
 		services = append(services, func(ctx context.Context, e Env) error { return e.DB.Follow(ctx) })
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	results := make(chan error)
+	results := make(chan error, len(services))
+	var running sync.WaitGroup
 	for _, service := range services {
-		go func() { results <- service(ctx, e) }()
+		running.Go(func() { results <- service(ctx, e) })
 	}
 	first := <-results
 	if ctx.Err() != nil && errors.Is(first, context.Canceled) {
 		first = nil
 	}
 	cancel()
-	for range len(services) - 1 {
-		<-results
-	}
+	running.Wait()
 	if projections.Damaged(first) {
 		e.DB.Discard() // so that the next start rebuilds them
 	}

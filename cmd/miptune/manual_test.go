@@ -30,7 +30,7 @@ func readPage(t *testing.T, path string) (p page) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	markdown := parser.New(parser.WithExtensions(extension.TableParser), parser.WithAutoHeadingID())
+	markdown := parser.New(parser.WithExtensions(extension.NewTableParser()), parser.WithAutoHeadingID())
 	_ = ast.Walk(markdown.Parse(source), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil

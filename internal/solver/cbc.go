@@ -42,6 +42,7 @@ var cbcProfile = profile{
 	name: "cbc", title: "CBC", extensions: []mip.Extension{mip.SOS},
 
 	program: "cbc", versionArgs: []string{"-quit"}, banner: regexp.MustCompile(`CBC MILP Solver\s+Version: (\S+)`),
+	// PuLP 4 holds no CBC, and its extra brings an unstable build.
 	module: "pulp", pypi: "pulp<4", conda: "coin-or-cbc", apt: "coinor-cbc", brew: "cbc",
 
 	// CBC has no options file, so ours holds arguments.
@@ -50,7 +51,7 @@ var cbcProfile = profile{
 	usage: "{model} $(cat {options}) -solve", maximise: "-max",
 	forms: []form{
 		pyomoForm("cbc"), cbcPaired(jumpForm("Cbc")), cbcPaired(linopyForm("cbc")), gamsForm("cbc", "\nspecial", " -%[1]s %[3]s"),
-		{frontEnd: "pulp", open: "model.solve(pulp.PULP_CBC_CMD(options=[  # or COIN_CMD for the cbc on PATH\n", line: `    "%[1]s %[3]s",` + "\n", close: "]))"},
+		{frontEnd: "pulp", open: "model.solve(pulp.COIN_CMD(options=[  # or PULP_CBC_CMD for the copy in PuLP 3\n", line: `    "%[1]s %[3]s",` + "\n", close: "]))"},
 	},
 
 	gap: "ratioGap", threads: "threads", timeLimit: "seconds", solutionLimit: "maxSolutions",

@@ -112,6 +112,12 @@ func TestCBCInstallsWithPythonAlone(t *testing.T) {
 	}
 }
 
+func TestAFailedPackageInstallSuggestsAnotherPython(t *testing.T) {
+	write(t, filepath.Join(bareMachine(t), "python3"), "#!/bin/sh\nexit 1")
+	_, err := Install(t.Context(), "cplex", new(strings.Builder))
+	wantError(t, err, "older Python")
+}
+
 func TestInstall(t *testing.T) {
 	bin := bareMachine(t)
 	var progress strings.Builder

@@ -111,6 +111,9 @@ func (p *profile) byHand() string {
 	if runtime.GOOS == "darwin" {
 		manager, solver, python = "brew install", p.brew, "python"
 	}
+	if _, err := exec.LookPath("python3"); err == nil && solver == "" {
+		return fmt.Sprintf("install %s with pip, in an older Python if this one has no build of it, and set %s to that Python or to the solver's program", p.pypi, p.variable())
+	}
 	if solver == "" {
 		return fmt.Sprintf("run `%s %s` and try again, or set %s to its program", manager, python, p.variable())
 	}

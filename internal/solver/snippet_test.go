@@ -99,6 +99,8 @@ func TestSnippetsRun(t *testing.T) {
 				}
 				cmd := exec.CommandContext(t.Context(), activePython(), filepath.Join(must(os.Getwd()), "testdata", "apply.py"), tool, name, profileOf(name).module, code)
 				cmd.Dir = t.TempDir()
+				// Some front ends look for the solver's program on PATH.
+				cmd.Env = append(cmd.Environ(), "PATH="+os.Getenv("PATH")+":"+filepath.Dir(installs()[name][0].Path))
 				output, err := cmd.CombinedOutput()
 				if errors.Is(err, exec.ErrNotFound) || cmd.ProcessState.ExitCode() == 77 {
 					t.Skip("not installed")

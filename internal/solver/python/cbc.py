@@ -1,4 +1,4 @@
-"""The steps of driver.py for PuLP, which holds CBC's own program."""
+"""The steps of driver.py for PuLP 3, which holds CBC's own program."""
 
 import os
 from typing import Any

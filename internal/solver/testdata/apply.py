@@ -57,8 +57,8 @@ def apply(front_end: str, code: str) -> float:
     if front_end == "pulp":
         model = tool.LpProblem()
         model += build(
-            lambda n: tool.LpVariable(n, cat="Binary"),
-            lambda n: tool.LpVariable(n, 0),
+            lambda n: model.add_variable(n, cat="Binary"),
+            lambda n: model.add_variable(n, 0),
             model.addConstraint,
         )
         run()
@@ -107,7 +107,7 @@ def apply(front_end: str, code: str) -> float:
 def main() -> None:
     front_end, solver, module, code = sys.argv[1:]
     if solver == "cbc" or (solver == "scip" and front_end != "linopy"):
-        found = bool(shutil.which(solver)) or (front_end, solver) == ("pulp", "cbc")
+        found = bool(shutil.which(solver))
     else:
         found = bool(importlib.util.find_spec(module))
     if not found or not importlib.util.find_spec(front_end):

@@ -51,7 +51,7 @@ var cbcProfile = profile{
 	usage: "{model} $(cat {options}) -solve", maximise: "-max",
 	forms: []form{
 		pyomoForm("cbc"), cbcPaired(jumpForm("Cbc")), cbcPaired(linopyForm("cbc")), gamsForm("cbc", "\nspecial", " -%[1]s %[3]s"),
-		{frontEnd: "pulp", open: "model.solve(pulp.COIN_CMD(options=[  # or PULP_CBC_CMD for the copy in PuLP 3\n", line: `    "%[1]s %[3]s",` + "\n", close: "]))"},
+		{frontEnd: "pulp", open: "model.solve(pulp.COIN_CMD(options=[  # add path= unless cbc is on PATH; PuLP 3 also has PULP_CBC_CMD\n", line: `    "%[1]s %[3]s",` + "\n", close: "]))"},
 	},
 
 	gap: "ratioGap", threads: "threads", timeLimit: "seconds", solutionLimit: "maxSolutions",

@@ -115,6 +115,7 @@ func TestCBCInstallsWithPythonAlone(t *testing.T) {
 func TestAFailedPackageInstallSuggestsAnotherPython(t *testing.T) {
 	write(t, filepath.Join(bareMachine(t), "python3"), "#!/bin/sh\nexit 1")
 	_, err := Install(t.Context(), "cplex", new(strings.Builder))
+	wantError(t, err, "venv module")
 	wantError(t, err, "older Python")
 }
 

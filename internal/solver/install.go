@@ -111,11 +111,9 @@ func (p *profile) byHand() string {
 	if runtime.GOOS == "darwin" {
 		manager, solver, python = "brew install", p.brew, "python"
 	}
-	if _, err := exec.LookPath("python3"); err == nil && solver == "" {
-		return fmt.Sprintf("install %s with pip, in an older Python if this one has no build of it, and set %s to that Python or to the solver's program", p.pypi, p.variable())
-	}
 	if solver == "" {
-		return fmt.Sprintf("run `%s %s` and try again, or set %s to its program", manager, python, p.variable())
+		return fmt.Sprintf("if Python or its venv module is missing, run `%s %s` and try again; "+
+			"otherwise set %s to the solver's program, or to an older Python in which %s installs", manager, python, p.variable(), p.pypi)
 	}
 	return fmt.Sprintf("run `%s %s`, or set %s to its program", manager, solver, p.variable())
 }

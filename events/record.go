@@ -2,6 +2,8 @@ package events
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
+	json2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,9 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"encoding/json/jsontext"
-	json2 "encoding/json/v2"
 )
 
 // version is the format of the events that this release writes, and the newest that it reads.

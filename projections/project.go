@@ -3,10 +3,10 @@ package projections
 import (
 	"database/sql"
 	"encoding/json"
+	json2 "encoding/json/v2"
 	"errors"
 	"log/slog"
 
-	json2 "encoding/json/v2"
 	"github.com/jmoiron/sqlx"
 	"github.com/miptune/miptune/events"
 	"github.com/miptune/miptune/internal/run"

@@ -168,7 +168,8 @@ func (s site) everyKind() map[string][]string {
 	s.begin("failed", plain).tell(events.ModelExcluded{Reason: "infeasible " + markup}, events.TuningFailed{Reason: "no model " + markup}).save()
 	s.begin("lab", events.TuningRequested{Experiment: &experiment.Design{}}).tell(events.CurveMeasured{
 		Strategy: "random", Learner: markup, Default: []float64{4}, Best: []float64{1},
-		Points: []experiment.Point{{Solves: 10, Error: 0.3, Chosen: []float64{3}}, {Solves: 20, Error: 0.2, Chosen: []float64{2}}}}).save()
+		Points: []experiment.Point{{Solves: 10, Error: 0.3, Chosen: []float64{3}}, {Solves: 20, Error: 0.2, Chosen: []float64{2}}},
+	}).save()
 	return map[string][]string{
 		"tuned": { // 3.08 is the sixth root of 4^5 / 1.2
 			"3.08× faster than the default", "12 pairs with fresh seeds on 6 models", "simplifies " + markup, "presolve = off", "Slower on 1 model: model2" + markup + ".",

@@ -73,19 +73,6 @@ func (l *Log) Ping(ctx context.Context) error {
 	return unless(err, jetstream.ErrMsgNotFound)
 }
 
-// leaveMinorities tries another node when this one has lost the log. A node that
-// is cut off from the rest of its cluster keeps its clients, but cannot serve them.
-func (l *Log) leaveMinorities() {
-	for misses := 0; !l.conn.IsClosed(); time.Sleep(2 * time.Second) {
-		if misses++; l.Ping(context.Background()) == nil {
-			misses = 0
-		} else if misses%3 == 0 && l.conn.IsConnected() {
-			slog.Warn("the log does not answer; trying another node", "node", l.conn.ConnectedServerName())
-			_ = l.conn.ForceReconnect() // fails only once the connection is closed
-		}
-	}
-}
-
 func (l *Log) connect(ctx context.Context, at Address) (err error) {
 	options := []nats.Option{
 		nats.Name("miptune"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -111,14 +112,16 @@ func newCluster(s *site) *cluster {
 
 func (c *cluster) startNode(i int) { c.nodes[i] = c.start("nats-server -c nats.conf", c.envs[i]...) }
 
-// relay carries the route between two nodes, while neither is isolated.
+// relay carries the routes between two nodes, while neither is isolated. It cuts idle
+// routes too, so that an isolated node knows at once, and tells its clients, that it is alone.
 func (c *cluster) relay(from, to int, address string) net.Addr {
 	l := c.listen()
 	cut := func() bool { node := int(c.isolated.Load()) - 1; return node == from || node == to }
 	go func() {
 		for in, err := l.Accept(); err == nil; in, err = l.Accept() {
 			if cut() {
-				time.Sleep(time.Second) // or the node would dial again at once
+				time.AfterFunc(time.Second, func() { _ = in.Close() }) // any sooner, and the node would dial again at once
+				continue
 			}
 			out, err := net.Dial("tcp", address)
 			if err != nil {
@@ -127,12 +130,10 @@ func (c *cluster) relay(from, to int, address string) net.Addr {
 			}
 			pass := func(dst, src net.Conn) {
 				defer dst.Close()
-				_, _ = io.Copy(writerFunc(func(data []byte) (int, error) {
-					if cut() {
-						return 0, net.ErrClosed
-					}
-					return dst.Write(data)
-				}), src)
+				for err := os.ErrDeadlineExceeded; errors.Is(err, os.ErrDeadlineExceeded) && !cut(); {
+					_ = src.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+					_, err = io.Copy(dst, src)
+				}
 			}
 			go pass(in, out)
 			go pass(out, in)
@@ -140,10 +141,6 @@ func (c *cluster) relay(from, to int, address string) net.Addr {
 	}()
 	return l.Addr()
 }
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // as gives the flags of a user who connects to some nodes first, or to any.
 func (c *cluster) as(user string, urls ...string) string {

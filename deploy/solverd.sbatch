@@ -1,5 +1,5 @@
 #!/bin/sh
-# Ten workers: MIPTUNE_NATS=tls://n1.example.org:4222 sbatch --array=1-10 solverd.sbatch
+# Ten workers, with MIPTUNE_NATS exported: sbatch --array=1-10 solverd.sbatch
 # A study is tied to one model of CPU, so add a --constraint on a mixed partition.
 #SBATCH --job-name=solverd
 #SBATCH --cpus-per-task=8

@@ -6,7 +6,18 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
 )
+
+// warnOfFailedReconnects says why the client cannot get back, for each of three nodes and then seldom.
+func warnOfFailedReconnects() nats.Option {
+	sometimes := rate.Sometimes{First: 3, Interval: 30 * time.Second}
+	return nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
+		sometimes.Do(func() { slog.Warn("cannot reconnect to the NATS server; still trying", "error", err) })
+	})
+}
 
 // leaveMinorities tries another node when this one has lost the log. A node that is cut
 // off from the rest of its cluster keeps its clients, but cannot serve them. It also tells

@@ -84,6 +84,7 @@ func (l *Log) connect(ctx context.Context, at Address) (err error) {
 		}),
 	}
 	if at.URL != "" {
+		options = append(options, warnOfFailedReconnects())
 		if at.Credentials != "" {
 			options = append(options, nats.UserCredentials(at.Credentials))
 		}

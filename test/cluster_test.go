@@ -63,7 +63,7 @@ func (s *site) certify(names ...string) {
 		public, key, err := ed25519.GenerateKey(nil)
 		check(s, err)
 		cert := &x509.Certificate{
-			Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, IPAddresses: []net.IP{{127, 0, 0, 1}},
+			Subject: pkix.Name{CommonName: name}, DNSNames: []string{name, "localhost"}, IPAddresses: []net.IP{{127, 0, 0, 1}},
 			NotAfter: time.Now().Add(time.Hour), IsCA: ca == nil, BasicConstraintsValid: true,
 		}
 		if ca == nil {
@@ -95,10 +95,11 @@ func newCluster(s *site) *cluster {
 				peers += fmt.Sprintf(`"nats://node:secret@%s",`, c.relay(i, j, routes[j]))
 			}
 		}
-		c.urls = append(c.urls, "tls://"+address)
+		named := strings.Replace(address, "127.0.0.1", "localhost", 1)
+		c.urls = append(c.urls, "tls://"+named)
 		c.envs = append(c.envs, []string{
-			fmt.Sprint("NODE=n", i), fmt.Sprintf("CLIENT_LISTEN=%q", address), fmt.Sprintf("ROUTE_LISTEN=%q", routes[i]),
-			fmt.Sprintf("ROUTE_ADDRESS=%q", nowhere), `ROUTE_PASSWORD="secret"`, "ROUTES=[" + peers + "]",
+			fmt.Sprint("NODE=n", i), fmt.Sprintf("CLIENT_LISTEN=%q", address), fmt.Sprintf("CLIENT_ADDRESS=%q", named),
+			fmt.Sprintf("ROUTE_LISTEN=%q", routes[i]), fmt.Sprintf("ROUTE_ADDRESS=%q", nowhere), `ROUTE_PASSWORD="secret"`, "ROUTES=[" + peers + "]",
 		})
 	}
 	for i := range 3 {
@@ -195,6 +196,7 @@ func TestAClusterSurvivesItsLeadersLossAndAPartition(t *testing.T) {
 
 	// The daemons all start on the leader, so each fault takes their node too.
 	first := c.leader()
+	c.advertisesNames()
 	var daemons []*process
 	for _, name := range []string{"tunerd", "trainerd", "solverd"} {
 		daemons = append(daemons, s.start(name+c.as(name, c.urls[first])))
@@ -222,6 +224,20 @@ func TestAClusterSurvivesItsLeadersLossAndAPartition(t *testing.T) {
 		"tunerd":   {"miptune.s.model", "miptune-blob.d.0"},
 		"miptune":  {"$JS.API.STREAM.DELETE.MIPTUNE", "$JS.API.STREAM.UPDATE.MIPTUNE"},
 	})
+
+	for _, node := range c.nodes {
+		node.signal(syscall.SIGKILL).wait()
+	}
+	s.await("word of the outage", func() bool { return strings.Contains(daemons[0].stderr(), "cannot reconnect") })
+}
+
+// advertisesNames wants clients to hear of no bare address, for which a node's certificate may not be good.
+func (c *cluster) advertisesNames() {
+	conn, err := c.connect("miptune")
+	check(c, err)
+	if heard := conn.DiscoveredServers(); len(heard) > 0 {
+		c.Errorf("the nodes advertise %v, not %v", heard, c.urls)
+	}
 }
 
 // refuses checks what each user may not publish, and that a stranger cannot connect.

@@ -197,7 +197,7 @@ const (
 	Baseline Phase = "baseline" // time the default
 	Probe    Phase = "probe"    // a short run of the default, for its features
 	Search   Phase = "search"
-	Witness  Phase = "witness" // run the default to settle a doubtful answer
+	Witness  Phase = "witness" // run the default to settle a doubtful answer, or the finalist where its like was wrong
 	Validate Phase = "validate"
 	Import   Phase = "import"
 	Request  Phase = "request" // answers a SolveRequested, whose ID is the proposal's Why

@@ -46,14 +46,18 @@ func (t *Tuner) search(w World) []events.Event {
 		}
 		exhausted = !ok
 	}
+	if len(t.Pending) > 0 {
+		return nil
+	}
+	if trial, ok := t.nextRecheck(w); ok {
+		return t.propose(w, events.Witness, trial)
+	}
 	last := study.Training(t.Spec.Learner, len(t.Ended))
 	if t.Spec.PerModel {
 		last.ID, last.ChooseFor = last.ID+"-choices", t.Split.Test
 	}
 	answer := t.Trained(last.ID)
 	switch {
-	case len(t.Pending) > 0:
-		return nil
 	case !slices.ContainsFunc(t.Trainings, func(r events.TrainingRequested) bool { return r.ID == last.ID }):
 		return one(last)
 	case answer == nil && (t.kind.Generates || t.Spec.PerModel):
@@ -82,11 +86,14 @@ func (t *Tuner) finalists() []events.Candidate {
 	if len(t.Earlier) > 0 && t.searchShare() == 0 {
 		return t.Validated.Candidates
 	}
-	best := search.Simplify(&t.history, t.Leader.Settings)
+	best := t.rechecked()
+	if best == nil {
+		best = search.Simplify(&t.history, t.Leader.Settings)
+	}
 	if len(best) == 0 {
 		return nil
 	}
-	return []events.Candidate{{Name: "tuned", Settings: best}}
+	return []events.Candidate{{Name: "tuned", Settings: t.mended(best)}}
 }
 
 // choose fixes the one cutoff of validation. Each run reserves it from the budget,

@@ -299,6 +299,7 @@ type FinalistChosen struct {
 	Candidates []Candidate `json:"candidates"` // none if the default won
 	Cutoff     float64     `json:"cutoff"`
 	Exhausted  bool        `json:"exhausted,omitempty"` // the search had budget left, but nothing to try
+	Unchecked  bool        `json:"unchecked,omitempty"` // a candidate has yet to repeat a run in which its like went wrong
 }
 
 // TableExhausted says that no further round of validation is recorded.

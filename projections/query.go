@@ -72,24 +72,19 @@ type Details struct {
 	Result    *events.TuningCompleted // the latest
 	Rate      float64                 // seconds for a unit of the measure
 	Work      bool                    // whether the solver counted its work
-	Banned    map[string]bool         // keys of the disqualified settings
+	Banned    []space.Config          // the disqualified settings
 	Learnable int                     // how many solves there are up to the last that training would use
 }
 
 // Details returns those of the study with an id.
 func (db *DB) Details(ctx context.Context, study string) (d Details, err error) {
-	var banned []space.Config
 	err = db.reader.QueryRowContext(ctx, `
 		SELECT spec, class, plan, result, iif(measure > 0, seconds / measure, 1),
 			coalesce((SELECT rank FROM training_sets WHERE study = id ORDER BY rank DESC LIMIT 1), 0),
 			coalesce((SELECT outcome ->> 'work' > 0 FROM solves WHERE study = id AND outcome ->> 'status' IN ('optimal', 'feasible', 'timeout') LIMIT 1), FALSE),
 			(SELECT json_group_array(json(settings)) FROM disqualified WHERE study = id)
 		FROM studies WHERE id = ?`, study).
-		Scan(decoded{&d.Spec}, decoded{&d.Class}, decoded{&d.Plan}, decoded{&d.Result}, &d.Rate, &d.Learnable, &d.Work, decoded{&banned})
-	d.Banned = map[string]bool{}
-	for _, settings := range banned {
-		d.Banned[settings.Key()] = true
-	}
+		Scan(decoded{&d.Spec}, decoded{&d.Class}, decoded{&d.Plan}, decoded{&d.Result}, &d.Rate, &d.Learnable, &d.Work, decoded{&d.Banned})
 	return d, err
 }
 

@@ -54,7 +54,9 @@ func recommendFor(ctx context.Context, env services.Env, model, learner string) 
 	}
 	r.Predicted, r.Proven = trainer.Choose(ctx, a.predictor, features)
 	own := a.predictor.Learner() == a.Spec.Learner
-	if a.Result != nil && a.Result.PerModel != nil && a.Result.PerModel.Proven() && own && len(unfamiliar) == 0 && !a.Banned[r.Predicted.Key()] {
+	// Only the overall result was rechecked where its like went wrong.
+	suspect := slices.ContainsFunc(a.Banned, func(c space.Config) bool { return c.Shared(r.Predicted) > 0 })
+	if a.Result != nil && a.Result.PerModel != nil && a.Result.PerModel.Proven() && own && len(unfamiliar) == 0 && !suspect {
 		r.Configuration, r.Basis = r.Predicted, fmt.Sprintf("chosen for this model, which proved %.2f× better than one setting for all", a.Result.PerModel.Speedup)
 	}
 	return r, nil

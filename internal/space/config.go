@@ -23,6 +23,16 @@ func (c Config) Key() string {
 	return strings.Join(pairs, " ")
 }
 
+// Shared counts the changes that two configurations have in common.
+func (c Config) Shared(other Config) (n int) {
+	for name, value := range c {
+		if other[name] == value {
+			n++
+		}
+	}
+	return n
+}
+
 func keyWord(word string) string {
 	if word == "" || strings.ContainsAny(word, ` ="`) {
 		return quote(word)

@@ -143,6 +143,8 @@ func (s *State) conclude(candidates []events.Candidate) events.TuningCompleted {
 	}
 
 	switch best := result.Comparisons[0]; {
+	case best.Proven() && s.Finalist.Unchecked:
+		result.Reason = "too few runs to say: like settings gave a wrong answer, and these have yet to repeat that run; resume with more budget"
 	case best.Proven():
 		result.Verdict, result.Settings, result.Reason = events.Tuned, candidates[0].Settings, "the interval lies above 1"
 	case best.Pairs == 0 && s.Exhausted:

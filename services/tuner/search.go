@@ -46,22 +46,21 @@ func (t *Tuner) search(w World) []events.Event {
 		}
 		exhausted = !ok
 	}
-	if len(t.Pending) > 0 {
-		return nil
-	}
-	if trial, ok := t.nextRecheck(w); ok {
-		return t.propose(w, events.Witness, trial)
-	}
 	last := study.Training(t.Spec.Learner, len(t.Ended))
 	if t.Spec.PerModel {
 		last.ID, last.ChooseFor = last.ID+"-choices", t.Split.Test
 	}
 	answer := t.Trained(last.ID)
 	switch {
+	case len(t.Pending) > 0:
+		return nil
 	case !slices.ContainsFunc(t.Trainings, func(r events.TrainingRequested) bool { return r.ID == last.ID }):
 		return one(last)
 	case answer == nil && (t.kind.Generates || t.Spec.PerModel):
 		return nil
+	}
+	if trial, ok := t.nextRecheck(w); ok {
+		return t.propose(w, events.Witness, trial)
 	}
 	finalists := t.finalists()
 	if t.Spec.PerModel && len(answer.Choices) > 0 && t.searchShare() > 0 {

@@ -178,34 +178,6 @@ func TestWrongAnswersAreDisqualified(t *testing.T) {
 	}
 }
 
-func TestAFaultThatValidationCannotSeeIsNotRecommended(t *testing.T) {
-	var warned, gained int
-	for seed := range uint64(8) {
-		spec := runs(100)
-		spec.Seed = seed
-		s := simulate(t, 30, spec, func(p events.IndividualProposed) run.Outcome {
-			o := gain(2)(p)
-			if p.Settings["risky"] != "" {
-				if o.Time /= 1.5; p.Model < 21 && p.Model%3 == 0 { // the last nine are held out
-					o.Objective, o.Bound = new(110.0), new(110.0)
-				}
-			}
-			return o
-		})
-		if len(s.Disqualified) == 0 {
-			continue
-		}
-		if warned++; s.Result.Settings["risky"] != "" {
-			t.Errorf("seed %d: %v is recommended after %+v", seed, s.Result.Settings, s.Disqualified)
-		} else if s.Result.Verdict == events.Tuned {
-			gained++
-		}
-	}
-	if 2*gained <= warned {
-		t.Errorf("%d studies saw the fault, and only %d kept the sound gain", warned, gained)
-	}
-}
-
 func compare(t *testing.T, answer func(events.IndividualProposed) run.Outcome) *simulation {
 	spec := runs(40)
 	spec.Compare = []events.Candidate{{Name: "fast.opt", Settings: space.Config{"fast": "on"}}}

@@ -32,9 +32,13 @@ func (t *Tuner) validate(w World) []events.Event {
 		return one(events.FinalistChosen{Candidates: t.Finalist.Candidates, Cutoff: longer})
 	case w.Table != nil && !t.Exhausted && len(t.heldOut(w)) == 0:
 		return one(events.TableExhausted{})
+	case len(t.Spec.Compare) == 0 && !t.Spec.NoValidate && !t.Finalist.Unchecked && t.owes(t.Finalist.Candidates):
+		unchecked := *t.Finalist
+		unchecked.Unchecked = true
+		return one(unchecked)
 	}
 	result := t.Conclude()
-	if p := t.Proven; p != nil && result.Verdict != events.Tuned && !study.SameCandidates(p.Validated.Candidates, t.Finalist.Candidates) {
+	if p := t.Proven; p != nil && result.Verdict != events.Tuned && t.cleared(p.Validated.Candidates) && !study.SameCandidates(p.Validated.Candidates, t.Finalist.Candidates) {
 		return one(p.Validated) // more budget must not cost a gain that was proven
 	}
 	return one(result)

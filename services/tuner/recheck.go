@@ -22,11 +22,11 @@ const (
 
 // nextRecheck has whatever may be recommended repeat a run that went wrong under some of
 // its changes. A solver's fault may show on few models, and then validation would miss it.
-func (t *Tuner) nextRecheck(w World) (search.Trial, bool) {
-	if len(t.Disqualified) == 0 || t.Spec.NoValidate {
+func (t *Tuner) nextRecheck(w World, finalists []events.Candidate) (search.Trial, bool) {
+	if t.Spec.NoValidate {
 		return search.Trial{}, false
 	}
-	trial, due := t.recheck(t.finalists(), whyFinalist)
+	trial, due := t.recheck(finalists, whyFinalist)
 	if !due && t.Proven != nil {
 		trial, due = t.recheck(t.Proven.Validated.Candidates, whyProven)
 	}
@@ -38,7 +38,7 @@ func (t *Tuner) recheck(candidates []events.Candidate, why string) (search.Trial
 	for _, c := range candidates {
 		key := c.Settings.Key()
 		for _, wrong := range t.wrongRunsLike(c.Settings) {
-			if t.Banned(key) || t.repeated(key, wrong) {
+			if t.history.Banned[key] || t.repeated(key, wrong) {
 				continue
 			}
 			trial := search.Trial{Model: wrong.Model, Config: c.Settings, Seed: wrong.Seed, Cap: t.Plan.Cutoff, Why: why}
@@ -66,15 +66,18 @@ func (t *Tuner) owes(candidates []events.Candidate) bool {
 
 // cleared reports whether no candidate is disqualified or owes a recheck.
 func (t *Tuner) cleared(candidates []events.Candidate) bool {
-	return !t.owes(candidates) && !slices.ContainsFunc(candidates, func(c events.Candidate) bool { return len(c.Settings) > 0 && t.Banned(c.Settings.Key()) })
+	return !t.owes(candidates) && !slices.ContainsFunc(candidates, func(c events.Candidate) bool { return t.history.Banned[c.Settings.Key()] })
 }
 
 // wrongRunsLike lists the wrong answers that share most changes with c, one to a model.
 func (t *Tuner) wrongRunsLike(c space.Config) (like []*study.Job) {
+	cited := map[int]bool{}
+	for _, d := range t.Disqualified {
+		cited[d.Job] = true
+	}
 	var wrong []*study.Job
 	for _, j := range t.Ended {
-		cited := slices.ContainsFunc(t.Disqualified, func(d events.ConfigurationDisqualified) bool { return d.Job == j.Job })
-		if cited && j.Result.Status != run.Crashed && j.Result.Status != run.Refused && c.Shared(j.Settings) > 0 {
+		if cited[j.Job] && j.Result.Status != run.Crashed && j.Result.Status != run.Refused && c.Shared(j.Settings) > 0 {
 			wrong = append(wrong, j)
 		}
 	}
@@ -104,11 +107,11 @@ func (t *Tuner) rechecked() (first space.Config) {
 // mended takes one change back from disqualified settings, if that leaves any that have not failed.
 // A recheck that timed out counts as failed here, since it may have been too slow to reach the fault.
 func (t *Tuner) mended(c space.Config) space.Config {
-	if !t.Banned(c.Key()) {
+	if !t.history.Banned[c.Key()] {
 		return c
 	}
 	failed := func(key string) bool {
-		return t.Banned(key) || t.history.Capping && slices.ContainsFunc(t.Ended, func(j *study.Job) bool {
+		return t.history.Banned[key] || t.history.Capping && slices.ContainsFunc(t.Ended, func(j *study.Job) bool {
 			return j.Key == key && j.Why == whyFinalist && j.Result.Status == run.Timeout
 		})
 	}

@@ -59,10 +59,10 @@ func (t *Tuner) search(w World) []events.Event {
 	case answer == nil && (t.kind.Generates || t.Spec.PerModel):
 		return nil
 	}
-	if trial, ok := t.nextRecheck(w); ok {
+	finalists := t.finalists()
+	if trial, ok := t.nextRecheck(w, finalists); ok {
 		return t.propose(w, events.Witness, trial)
 	}
-	finalists := t.finalists()
 	if t.Spec.PerModel && len(answer.Choices) > 0 && t.searchShare() > 0 {
 		finalists = append(finalists, events.Candidate{Name: "per model", PerModel: answer.Choices})
 	}
